@@ -1,0 +1,48 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from scipy import ndimage
+
+from texsynth.imaging.resample import Taps, apply_taps, blur, resize
+from texsynth.imaging.warp import mapped_grid, sample
+
+sides = st.integers(1, 40)
+
+
+def noise(*shape):
+    return np.random.default_rng(0).random(shape, np.float32)
+
+
+@given(sides, sides, sides, sides, st.sampled_from(["mirror", "wrap"]))
+def test_transposed_taps_are_the_adjoint(height, width, new_height, new_width, edge):
+    down, across = Taps.resizing(height, new_height, edge), Taps.resizing(width, new_width, edge)
+    x, y = noise(height, width, 2), noise(new_height, new_width, 2)
+    back = apply_taps(y, down.transposed(), across.transposed())
+    np.testing.assert_allclose(np.vdot(apply_taps(x, down, across), y), np.vdot(x, back), rtol=1e-4)
+
+
+def test_resize_matches_pillow_away_from_the_frame():
+    image = noise(60, 80)
+    for shape in [(20, 31), (150, 170)]:
+        expected = np.asarray(Image.fromarray(image).resize(shape[::-1], Image.BICUBIC))
+        np.testing.assert_allclose(
+            resize(image, shape)[6:-6, 6:-6], expected[6:-6, 6:-6], atol=1e-5
+        )
+
+
+@given(sides, sides)
+def test_blur_matches_scipy(height, width):
+    image = noise(height, width, 3)
+    expected = ndimage.gaussian_filter(image, (2, 2, 0), truncate=3)
+    np.testing.assert_allclose(blur(image, 2), expected, atol=1e-5)
+
+
+def test_sampling_reproduces_a_quadratic():
+    def surface(rows, columns):
+        return rows * rows / 50 + rows * columns / 30 - columns
+
+    homography = np.array([[0.9, 0.1, 3.3], [-0.05, 1.1, 4.6], [1e-3, 2e-3, 1]])
+    points = mapped_grid(homography, (20, 20))
+    values = sample(surface(*np.mgrid[:40, :40]), *points)
+    np.testing.assert_allclose(values, surface(*points), atol=1e-4)

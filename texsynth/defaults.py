@@ -1,0 +1,14 @@
+"""Defaults and limits that the API, the command line and configs share."""
+
+from typing import Literal
+
+Quality = Literal["draft", "standard", "best"]
+Tiling = Literal["both", "x", "y"]  # "x" joins the left and right edges, "y" the top and bottom.
+
+QUALITY: Quality = "standard"
+SEED = 0
+GROW = 0
+
+MIN_SCALE = 1.25
+MAX_SCALE = 8.0
+MAX_PIXELS = 20_000**2  # Of any input or result; room for a 16384² atlas with margins.

@@ -1,0 +1,1 @@
+"""Pictures in memory: conventions, resampling, masks, the imaging model, registration."""

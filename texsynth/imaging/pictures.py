@@ -1,0 +1,117 @@
+"""Users' pictures to and from the form used inside: float32 (H, W, C) in [0, 1]."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from PIL import Image
+
+from texsynth.defaults import MAX_PIXELS
+from texsynth.errors import InputError
+
+ImageLike = np.ndarray | Image.Image
+
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # Rec. 601, as in JPEG.
+_ARRAY_MODES = {"L", "LA", "RGB", "RGBA", "I;16", "I;16L", "I;16B", "F"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A picture to copy from, and optionally a mask that is true where copying is allowed."""
+
+    image: ImageLike
+    mask: ImageLike | None = None
+
+
+def size_text(shape: tuple[int, ...]) -> str:
+    """Width x height, as picture viewers give it."""
+    return f"{shape[1]}x{shape[0]}"
+
+
+def as_array(image: Any, name: str) -> np.ndarray:
+    """Check that `image` is a picture and return it as an array, uncopied where possible."""
+    array = np.asarray(_with_plain_samples(image) if isinstance(image, Image.Image) else image)
+    if array.dtype.kind != "f" and array.dtype.name not in ("uint8", "uint16"):
+        raise InputError(f"{name} has type {array.dtype}: give a uint8, uint16 or float picture")
+    if array.ndim not in (2, 3) or array.size == 0 or np.atleast_3d(array).shape[2] > 4:
+        raise InputError(f"{name} has shape {array.shape}: give (height, width[, 1 to 4 channels])")
+    check_size(array.shape, name)
+    return array
+
+
+def check_size(shape: tuple[int, ...], name: str) -> None:
+    if shape[0] * shape[1] > MAX_PIXELS:
+        raise InputError(
+            f"{name} is {size_text(shape)}, past the limit of {MAX_PIXELS // 10**6} megapixels"
+        )
+
+
+def _with_plain_samples(image: Image.Image) -> Image.Image:
+    if image.mode == "I":
+        return image.convert("I;16")
+    if image.mode in _ARRAY_MODES:
+        return image
+    if image.has_transparency_data:
+        return image.convert("RGBA")
+    return image.convert("L" if image.mode == "1" else "RGB")
+
+
+def colour_of(array: np.ndarray) -> np.ndarray:
+    """A view of the grey or RGB channels, as (H, W, 1 or 3)."""
+    array = np.atleast_3d(array)
+    return array[..., : 1 if array.shape[2] < 3 else 3]
+
+
+def alpha_of(array: np.ndarray) -> np.ndarray | None:
+    """A view of the alpha channel, if there is one."""
+    return array[..., -1] if array.ndim == 3 and array.shape[2] in (2, 4) else None
+
+
+def full_scale(dtype: np.dtype) -> float:
+    """The value of white, and of opaque."""
+    return 1.0 if dtype.kind == "f" else float(np.iinfo(dtype).max)
+
+
+def luma(colour: np.ndarray) -> np.ndarray:
+    """The brightness of float grey or RGB pixels, as (H, W, 1)."""
+    return colour if colour.shape[-1] == 1 else (colour @ _LUMA)[..., None]
+
+
+def with_channels(colour: np.ndarray, channels: int) -> np.ndarray:
+    """Float grey or RGB pixels as grey (1) or RGB (3)."""
+    if colour.shape[-1] == channels:
+        return colour
+    return luma(colour) if channels == 1 else np.repeat(colour, 3, axis=-1)
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How stored samples map to [0, 1]. Floats outside that range, such as heights, are scaled."""
+
+    dtype: np.dtype
+    black: float
+    white: float
+
+    @classmethod
+    def of(cls, samples: np.ndarray, name: str, known: np.ndarray | None = None) -> Self:
+        """Find the encoding from the `known` pixels, which must be finite."""
+        if samples.dtype.kind != "f":
+            return cls(samples.dtype, 0.0, full_scale(samples.dtype))
+        samples, where = np.atleast_3d(samples), True if known is None else known[..., None]
+        black = float(samples.min(initial=0.0, where=where))
+        white = float(samples.max(initial=1.0, where=where))
+        if not np.isfinite(white - black):
+            raise InputError(f"{name} has NaN or infinite pixels: mask or replace them")
+        return cls(samples.dtype, black, white)
+
+    def decode(self, samples: np.ndarray) -> np.ndarray:
+        """A new, contiguous float32 array in [0, 1]."""
+        shifted = samples - np.float64(self.black) if self.black else samples
+        return np.multiply(shifted, 1 / (self.white - self.black), dtype=np.float32, order="C")
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        """Samples of the original type, clipped to its range."""
+        samples = np.clip(values, 0, 1)
+        samples *= self.white - self.black
+        samples += self.black if self.dtype.kind == "f" else 0.5
+        return samples.astype(self.dtype, copy=False)

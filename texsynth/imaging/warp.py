@@ -1,0 +1,71 @@
+"""Reading a picture between its pixels. Points are (row, column), and so are homographies."""
+
+import numpy as np
+
+from texsynth.runtime.jit import kernel
+from texsynth.runtime.threads import in_bands
+
+_BAND_POINTS = 1 << 15  # Enough work to repay handing a band to a thread.
+
+
+def transform(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Map (..., 2) points through a 3×3 matrix that acts on (row, column, 1)."""
+    mapped = points @ homography[:, :2].T + homography[:, 2]
+    return mapped[..., :2] / mapped[..., 2:]
+
+
+def mapped_grid(homography: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and the columns to which `homography` sends each pixel of a picture of `shape`."""
+    rows, columns = np.ogrid[: shape[0], : shape[1]]
+    down, across, depth = (
+        (a * rows + c).astype(np.float32) + (b * columns).astype(np.float32)
+        for a, b, c in homography
+    )
+    return down / depth, across / depth
+
+
+def inside(shape: tuple[int, ...], rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Which points lie on a picture of `shape`."""
+    return (rows > -0.5) & (rows < shape[0] - 0.5) & (columns > -0.5) & (columns < shape[1] - 0.5)
+
+
+def sample(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Bicubic values of an (H, W) or (H, W, C) picture at points; its edge repeats outwards."""
+    pixels = np.require(np.atleast_3d(image), np.float32, ["C", "W"])
+    down, across = (np.require(axis, np.float32, ["C", "W"]).ravel() for axis in (rows, columns))
+    result = np.empty((down.size, pixels.shape[2]), np.float32)
+    in_bands(
+        lambda start, stop: _sample(
+            pixels, down[start:stop], across[start:stop], result[start:stop]
+        ),
+        down.size,
+        _BAND_POINTS,
+    )
+    return result.reshape(rows.shape + image.shape[2:])
+
+
+@kernel
+def _cubic_taps(position: float, length: int) -> tuple[tuple[int, ...], tuple[float, ...]]:
+    last = length - 1
+    position = min(position, np.float32(last)) if position > 0 else np.float32(0)  # NaN too.
+    at = int(position)
+    t, half, one = position - np.float32(at), np.float32(0.5), np.float32(1)
+    before, after = -half * t * (one - t) * (one - t), -half * t * t * (one - t)
+    right = t + before - after - after
+    indices = (max(at - 1, 0), at, min(at + 1, last), min(at + 2, last))
+    return indices, (before, one - before - right - after, right, after)
+
+
+@kernel
+def _sample(image: np.ndarray, rows: np.ndarray, columns: np.ndarray, result: np.ndarray) -> None:
+    for point in range(rows.size):
+        ys, down = _cubic_taps(rows[point], image.shape[0])
+        xs, across = _cubic_taps(columns[point], image.shape[1])
+        for channel in range(image.shape[2]):
+            total = np.float32(0)
+            for i in range(4):
+                for j in range(4):
+                    total += (
+                        down[i] * across[j] * image[np.uint32(ys[i]), np.uint32(xs[j]), channel]
+                    )
+            result[point, channel] = total

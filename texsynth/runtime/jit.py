@@ -1,0 +1,44 @@
+"""The one way in which inner loops are compiled."""
+
+import contextlib
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Lets sums be vectorised, but keeps infinity meaningful: searches start from an infinite error.
+_FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a serial loop that releases the GIL, so that threads can share out its work.
+
+    A kernel may call only kernels in its own file: numba's cache does not notice other files.
+    """
+    compiled = numba.njit(
+        function, nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True
+    )
+    with contextlib.suppress(RuntimeError):  # Nowhere to write: compile afresh in each process.
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+class _CompileNotice(event.Listener):
+    """Explains the pause when the first kernel is missing from the cache."""
+
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("texsynth"):
+            self.given = True
+            logging.getLogger("texsynth").info("Compiling for this machine; later runs skip this.")
+
+    def on_end(self, ended: event.Event) -> None:
+        """Nothing to add."""
+
+
+event.register("numba:compile", _CompileNotice())

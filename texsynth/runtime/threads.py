@@ -1,0 +1,82 @@
+"""Work shared among threads in fixed pieces, so that the thread count never changes a result."""
+
+import contextlib
+import functools
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from texsynth.errors import InputError
+
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+THREADS_VARIABLE = "TEXSYNTH_THREADS"
+_POOL_NAME = "texsynth-worker"
+
+
+def thread_count() -> int:
+    """`TEXSYNTH_THREADS` if it is set, or else every core that this process may use."""
+    if setting := os.environ.get(THREADS_VARIABLE, "").strip():
+        if not setting.isdecimal() or int(setting) < 1:
+            raise InputError(f"{THREADS_VARIABLE} is {setting!r}: set it to 1 or more")
+        return int(setting)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@functools.cache
+def _pool(threads: int, process_id: int) -> ThreadPoolExecutor:
+    # Keyed by process, because a forked child inherits a pool but not its threads.
+    return ThreadPoolExecutor(threads, _POOL_NAME)
+
+
+def parallel_map(work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
+    """`[work(item) for item in items]` on all threads. A call from within `work` runs serially."""
+    pieces, threads = list(items), thread_count()
+    if threads == 1 or len(pieces) < 2 or threading.current_thread().name.startswith(_POOL_NAME):
+        return [work(piece) for piece in pieces]
+    return list(_pool(threads, os.getpid()).map(work, pieces))
+
+
+def in_bands(work: Callable[[int, int], Output], length: int, band: int) -> list[Output]:
+    """Call `work(start, stop)` over `range(length)` in bands, whose size is not up to threads."""
+    return parallel_map(
+        lambda start: work(start, min(start + band, length)), range(0, length, band)
+    )
+
+
+@functools.lru_cache(maxsize=1)
+def _blas(modules_loaded: int) -> ThreadpoolController:
+    # Finding the libraries takes milliseconds, and only an import can bring a new one.
+    return ThreadpoolController().select(user_api="blas")
+
+
+_pin_lock = threading.Lock()
+_pin_holders = 0
+_pins = contextlib.ExitStack()
+
+
+@contextlib.contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS and LAPACK to one thread, since their bits depend on their thread count.
+
+    Also a decorator. The limit is process-wide, so it lasts until the last holder leaves.
+    """
+    global _pin_holders
+    with _pin_lock:
+        _pins.enter_context(_blas(len(sys.modules)).limit(limits=1))
+        _pin_holders += 1
+    try:
+        yield
+    finally:
+        with _pin_lock:
+            _pin_holders -= 1
+            if _pin_holders == 0:
+                _pins.close()

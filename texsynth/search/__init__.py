@@ -1,0 +1,1 @@
+"""Patch search: a KD-tree in PCA space proposes, and pixel distances decide."""

@@ -1,0 +1,1 @@
+"""Coarse-to-fine search and vote, shared by every task."""

@@ -1,0 +1,37 @@
+"""What every task returns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+Progress = Callable[[float], None]  # Told the share of the work that is done, from 0 to 1.
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A finished picture, and what was learnt in making it.
+
+    Attributes
+    ----------
+    image
+        In the input's dtype and channels.
+    maps
+        The companion maps given as `also`, treated alike, each in its own dtype.
+    confidence
+        Super-resolution only: uint8 (H, W), 255 where the detail is real or closely matched and 0
+        where it is a guess.
+    doubt
+        From 0 (good matches everywhere) to 1, for choosing which results to review first.
+    notes
+        A line or two for a person: the overlap, the scale, the repeats.
+    stages
+        Named 8-bit pictures of the steps on the way, if `trace` was set.
+    """
+
+    image: np.ndarray
+    maps: tuple[np.ndarray, ...] = ()
+    confidence: np.ndarray | None = None
+    doubt: float = 0.0
+    notes: tuple[str, ...] = ()
+    stages: Mapping[str, np.ndarray] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Super-resolution, hole filling and texture synthesis."""

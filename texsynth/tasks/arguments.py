@@ -1,0 +1,67 @@
+"""Checks on the arguments that all tasks share."""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any, get_args
+
+import numpy as np
+
+from texsynth.defaults import Quality, Tiling
+from texsynth.errors import InputError
+from texsynth.imaging.masks import as_mask
+from texsynth.imaging.pictures import ImageLike, Source, alpha_of, as_array, check_size, full_scale
+
+Sources = ImageLike | Source | Sequence[ImageLike | Source]
+
+
+def check_effort(quality: Quality, seed: int) -> None:
+    if quality not in get_args(Quality):
+        raise InputError(f"quality is {quality!r}: choose from {', '.join(get_args(Quality))}")
+    check_count(seed, "seed")
+
+
+def check_count(value: int, name: str, least: int = 0) -> None:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < least:
+        raise InputError(f"{name} is {value!r}: give a whole number of at least {least}")
+
+
+def as_shape(shape: Sequence[int]) -> tuple[int, int]:
+    """A result's (height, width)."""
+    if np.ndim(shape) != 1 or len(shape) != 2:
+        raise InputError(f"shape is {shape!r}: give (height, width)")
+    check_count(shape[0], "the height", least=1)
+    check_count(shape[1], "the width", least=1)
+    height, width = int(shape[0]), int(shape[1])
+    check_size((height, width), "the result")
+    return height, width
+
+
+def wrapped_axes(tileable: bool | Tiling) -> tuple[bool, bool]:
+    """Whether (rows, columns) wrap around."""
+    if tileable not in (False, True, *get_args(Tiling)):
+        raise InputError(f"tileable is {tileable!r}: give True, False, 'both', 'x' or 'y'")
+    return tileable in (True, "both", "y"), tileable in (True, "both", "x")
+
+
+def as_list(pictures: Any) -> list[Any]:
+    """One picture stands for a list of one."""
+    return [pictures] if isinstance(pictures, ImageLike | Source) else list(pictures)
+
+
+def opaque_pixels(image: np.ndarray) -> np.ndarray:
+    """Where a picture may be copied from: the colour of a see-through pixel is not the facade's."""
+    alpha = alpha_of(image)
+    return np.ones(image.shape[:2], bool) if alpha is None else alpha > full_scale(image.dtype) / 2
+
+
+def read_sources(sources: Sources, name: str = "source") -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each source as (its samples, uncopied; where it may be copied from)."""
+    pairs = []
+    for number, given in enumerate(as_list(sources), 1):
+        source = given if isinstance(given, Source) else Source(given)
+        image = as_array(source.image, f"{name} {number}")
+        usable = opaque_pixels(image)
+        if source.mask is not None:
+            usable &= as_mask(source.mask, image.shape, f"the mask of {name} {number}")
+        pairs.append((image, usable))
+    return pairs
