@@ -1,0 +1,14 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage
+
+from texsynth.imaging.morphology import all_in_window, dilate
+
+
+@given(st.integers(1, 30), st.integers(1, 30), st.integers(0, 12))
+def test_dilation_and_windows_match_their_definitions(height, width, size):
+    mask = np.random.default_rng(size).random((height, width)) < 0.02
+    assert (dilate(mask, size) == ndimage.maximum_filter(mask, 2 * size + 1, mode="constant")).all()
+    for (y, x), fits in np.ndenumerate(all_in_window(~mask, size + 1)):
+        assert fits == ((~mask[y : y + size + 1, x : x + size + 1]).sum() == (size + 1) ** 2)

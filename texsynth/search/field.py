@@ -1,0 +1,99 @@
+"""Which window of the atlas stands for which window of the target."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from texsynth.imaging.morphology import all_in_window
+
+NOWHERE = -(1 << 24)  # The coordinate of no match; still off the atlas after any shift.
+_SIDES = np.array([(-1, 0), (0, -1), (0, 1), (1, 0)], np.int32)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The target's square windows: at each of `rows` × `columns` that is `active`."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    active: np.ndarray
+    extent: int
+
+    @classmethod
+    def over(
+        cls, shape: tuple[int, ...], extent: int, stride: int, touching: np.ndarray | None = None
+    ) -> Self:
+        """Windows `stride` apart that cover `shape`, or only its pixels marked in `touching`."""
+        rows, columns = (
+            np.append(np.arange(0, side - extent, stride), side - extent).astype(np.int32)
+            for side in shape[:2]
+        )
+        if touching is None:
+            return cls(rows, columns, np.ones((len(rows), len(columns)), bool), extent)
+        return cls(rows, columns, ~all_in_window(~touching, extent)[rows][:, columns], extent)
+
+    @cached_property
+    def cells(self) -> np.ndarray:
+        return np.argwhere(self.active)
+
+    @cached_property
+    def origins(self) -> np.ndarray:
+        """The (n, 2) top-left corners of the active windows, row by row."""
+        return np.stack([self.rows[self.cells[:, 0]], self.columns[self.cells[:, 1]]], axis=1)
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """Each cell's place in `origins`, or -1."""
+        numbers = np.full(self.active.shape, -1, np.int32)
+        numbers[self.active] = np.arange(len(self.cells))
+        return numbers
+
+    def beside(self, reach: int) -> np.ndarray:
+        """The (n, 4) windows `reach` cells away on each side; a window itself if there is none."""
+        cells = np.clip(self.cells[:, None] + reach * _SIDES, 0, np.array(self.active.shape) - 1)
+        numbers = self.numbers[cells[..., 0], cells[..., 1]]
+        return np.where(numbers < 0, np.arange(len(cells))[:, None], numbers)
+
+    def nearest(self, origins: np.ndarray) -> np.ndarray:
+        """The window anchored nearest to each of (..., 2) `origins`, or -1 if it is not active."""
+        rows, columns = (
+            np.searchsorted((lines[1:] + lines[:-1]) / 2, origins[..., axis])
+            for axis, lines in enumerate((self.rows, self.columns))
+        )
+        return self.numbers[rows, columns]
+
+
+@dataclass(frozen=True)
+class Field:
+    """For each of a grid's n windows, its k best matches: target ≈ gain · match + bias.
+
+    Attributes
+    ----------
+    matches
+        (n, k, 2) int32 top-left corners in the atlas, best first; `NOWHERE` if there are fewer.
+    errors
+        (n, k) mean squared error of a guide sample; infinite where there is no match.
+    gains, biases
+        (n, k) and (n, k, guide channels).
+    zoom
+        Atlas pixels to a target pixel.
+    """
+
+    grid: Grid
+    matches: np.ndarray
+    errors: np.ndarray
+    gains: np.ndarray
+    biases: np.ndarray
+    zoom: int = 1
+
+    def propagated(self, reach: int = 1, best: int = 1) -> np.ndarray:
+        """Candidates that continue the `best` matches of the four windows `reach` cells away."""
+        beside, origins = self.grid.beside(reach), self.grid.origins
+        steps = (origins[:, None] - origins[beside]) * self.zoom
+        return (self.matches[beside, :best] + steps[:, :, None]).reshape(len(origins), -1, 2)
+
+    def nudged(self, distance: int = 1) -> np.ndarray:
+        """Candidates `distance` pixels to each side of the best match."""
+        return self.matches[:, :1] + distance * _SIDES

@@ -1,0 +1,212 @@
+"""Pixel distances decide among the candidates for each window."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from texsynth.runtime.jit import kernel
+from texsynth.runtime.threads import in_bands
+from texsynth.search.exemplar import Atlas
+from texsynth.search.field import NOWHERE, Field, Grid
+
+_BAND_SAMPLES = 1 << 20  # Enough work to repay handing a band to a thread.
+
+
+@dataclass(frozen=True)
+class Metric:
+    """How two windows are compared: `size` × `size` samples, `step` atlas pixels apart.
+
+    Notes
+    -----
+    With a tilde for a window less its channel means, the error of match s for query q is the
+    weighted mean of (q̃ − g·s̃)² + `mean_weight` · (mean q − mean s)². The gain g is the best one
+    within a factor `max_gain` of 1, drawn towards 1 in windows with less than `low_contrast`.
+    """
+
+    size: int
+    step: int = 1
+    mean_weight: float = 1.0
+    max_gain: float = 1.0
+    low_contrast: float = 0.01
+
+    @property
+    def extent(self) -> int:
+        """The side of the square of atlas pixels that a window stands for."""
+        return self.size * self.step
+
+
+@dataclass(frozen=True)
+class Target:
+    """The windows to be matched: `guide` on `grid`, with optional per-pixel `weights`.
+
+    The target may be coarser than the atlas by a factor of the metric's step.
+    """
+
+    guide: np.ndarray
+    grid: Grid
+    weights: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """Compares windows of any target with windows of one atlas."""
+
+    atlas: Atlas
+    metric: Metric
+
+    @cached_property
+    def allowed(self) -> np.ndarray:
+        """Where a match may be anchored."""
+        return self.atlas.origins(self.metric.extent)
+
+    def rank(
+        self,
+        target: Target,
+        candidates: np.ndarray,
+        keep: int = 1,
+        penalties: np.ndarray | None = None,
+    ) -> Field:
+        """Keep the best of (n, m, 2) `candidates`, the earlier of equals first.
+
+        Repeated candidates count once, and those not `allowed` are skipped. Ranks go by the error
+        times the (n, m) `penalties`.
+        """
+        metric, origins, allowed = self.metric, target.grid.origins, self.allowed
+        guide = np.ascontiguousarray(target.guide, np.float32)
+        count, channels, step = len(origins), guide.shape[2], target.grid.extent // metric.size
+        candidates = np.ascontiguousarray(candidates, np.int32)
+        penalties = np.ones((0, 0)) if penalties is None else penalties
+        weights = np.ones((0, 0)) if target.weights is None else target.weights
+        penalties, weights = (np.ascontiguousarray(a, np.float32) for a in (penalties, weights))
+        matches = np.full((count, keep, 2), NOWHERE, np.int32)
+        fits = np.zeros((count, keep, 2 + channels), np.float32)
+        fits[..., 0] = np.inf
+        rows, columns = np.mgrid[: metric.size, : metric.size] * metric.step
+        offsets = ((rows * allowed.shape[1] + columns) * channels).astype(np.int32).ravel()
+        sizes = (metric.size, step)
+        fitting = (float(metric.mean_weight), float(metric.max_gain), metric.low_contrast**2)
+
+        def rank_band(start: int, stop: int) -> None:
+            band = slice(start, stop)
+            _rank(
+                (guide, weights, origins[band], sizes),
+                (self.atlas.guide.reshape(-1), allowed, offsets),
+                (candidates[band], penalties[band]),
+                fitting,
+                matches[band],
+                fits[band],
+            )
+
+        in_bands(rank_band, count, _BAND_SAMPLES // (offsets.size * candidates.shape[1]) + 1)
+        zoom = metric.step // step
+        return Field(target.grid, matches, fits[..., 0], fits[..., 1], fits[..., 2:], zoom)
+
+
+@kernel
+def _rank(
+    target: tuple,
+    atlas: tuple,
+    choice: tuple,
+    fitting: tuple,
+    matches: np.ndarray,
+    fits: np.ndarray,
+) -> None:
+    guide, pixel_weights, origins, (size, step) = target
+    samples, allowed, offsets = atlas
+    candidates, penalties = choice
+    mean_weight, max_gain, floor = fitting
+    (height, width), channels, last = allowed.shape, guide.shape[2], matches.shape[1] - 1
+    query, weights = (
+        np.empty((channels, size * size), np.float32),
+        np.empty(size * size, np.float32),
+    )
+    means, gaps = np.empty(channels, np.float32), np.empty(channels, np.float32)
+    costs, seen = np.empty(last + 1, np.float64), np.empty(candidates.shape[1], np.int64)
+    for window in range(len(origins)):
+        top, left = origins[window, 0], origins[window, 1]
+        variance = _read_window(guide, pixel_weights, top, left, size, step, query, weights, means)
+        for place in range(last + 1):
+            costs[place] = np.inf
+        tried = 0
+        for candidate in range(candidates.shape[1]):
+            row, column = candidates[window, candidate, 0], candidates[window, candidate, 1]
+            if not (0 <= row < height and 0 <= column < width and allowed[row, column]):
+                continue
+            first, repeats = (row * width + column) * channels, 0
+            for i in range(tried):
+                repeats += seen[i] == first
+            if repeats:
+                continue
+            seen[tried] = first
+            tried += 1
+
+            # Sums over the difference d = s - q are exactly zero for a perfect match.
+            squares = product = shift = np.float32(0)
+            for channel in range(channels):
+                gap, mean = np.float32(0), means[channel]
+                for i in range(size * size):
+                    value = query[channel, i]
+                    difference = samples[np.uint64(first + channel + offsets[i])] - value
+                    weighted = weights[i] * difference
+                    gap += weighted
+                    squares += weighted * difference
+                    product += weighted * (value - mean)
+                gaps[channel] = gap
+                shift += gap * gap
+            squares -= shift
+            gain = (variance + product + floor) / (variance + 2 * product + squares + floor)
+            gain = min(max(gain, 1 / max_gain), max_gain)
+            error = (1 - gain) * ((1 - gain) * variance - 2 * gain * product) + gain**2 * squares
+            error = max(error + mean_weight * shift, 0.0) / channels
+
+            cost = error * penalties[window, candidate] if penalties.size else error
+            if cost >= costs[last]:
+                continue
+            place = last
+            while place > 0 and cost < costs[place - 1]:
+                costs[place] = costs[place - 1]
+                for i in range(2):
+                    matches[window, place, i] = matches[window, place - 1, i]
+                for i in range(2 + channels):
+                    fits[window, place, i] = fits[window, place - 1, i]
+                place -= 1
+            costs[place], matches[window, place, 0], matches[window, place, 1] = cost, row, column
+            fits[window, place, 0], fits[window, place, 1] = error, gain
+            for channel in range(channels):
+                bias = (1 - gain) * means[channel] - gain * gaps[channel]
+                fits[window, place, 2 + channel] = bias
+
+
+@kernel
+def _read_window(
+    guide: np.ndarray,
+    pixel_weights: np.ndarray,
+    top: int,
+    left: int,
+    size: int,
+    step: int,
+    query: np.ndarray,
+    weights: np.ndarray,
+    means: np.ndarray,
+) -> float:
+    """Fill in one window's samples, weights (summing to 1) and means; return its variance."""
+    total = variance = np.float32(0)
+    for i in range(size):
+        for j in range(size):
+            row, column = np.uint32(top + i * step), np.uint32(left + j * step)
+            weight = pixel_weights[row, column] if pixel_weights.size else np.float32(1)
+            weights[i * size + j] = weight
+            total += weight
+            for channel in range(len(means)):
+                query[channel, i * size + j] = guide[row, column, channel]
+    for i in range(size * size):
+        weights[i] = weights[i] / total if total > 0 else 0
+    for channel in range(len(means)):
+        mean = np.float32(0)
+        for i in range(size * size):
+            mean += weights[i] * query[channel, i]
+        for i in range(size * size):
+            variance += weights[i] * (query[channel, i] - mean) * (query[channel, i] - mean)
+        means[channel] = mean
+    return float(variance)
