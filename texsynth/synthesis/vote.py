@@ -36,17 +36,18 @@ def vote(
     weights, gains, biases
         (n, k), (n, k) and (n, k, P), for the best k matches of each window.
     window
-        Square weights within a window, such as a `taper`.
+        Square weights within a window, such as a `taper`; if smaller, only its middle votes.
     """
     grid, zoom, channels = field.grid, field.zoom, payload.shape[2]
     height, width = ((lines[-1] + grid.extent) * zoom for lines in (grid.rows, grid.columns))
-    matches = np.ascontiguousarray(field.matches[:, : weights.shape[1]])
+    rim = int(grid.extent * zoom - len(window)) // 2
+    matches = field.matches[:, : weights.shape[1]] + rim
     weights = np.where(matches[..., 0] < 0, 0, weights).astype(np.float32)
     factors = weights if gains is None else (weights * gains).astype(np.float32)
     addends = np.zeros((len(weights), channels), np.float32)
     if biases is not None:
         addends[:] = np.einsum("nk,nkp->np", weights, biases)
-    origins, totals = (grid.origins * zoom).astype(np.int32), weights.sum(axis=1)
+    origins, totals = (grid.origins * zoom + rim).astype(np.int32), weights.sum(axis=1)
     tops, window = origins[:, 0].copy(), np.ascontiguousarray(window, np.float32)
     lines = np.ascontiguousarray(payload, np.float32).reshape(len(payload), -1)
     result = np.empty((height, width, channels), np.float32)
