@@ -1,5 +1,6 @@
 """Users' pictures to and from the form used inside: float32 (H, W, C) in [0, 1]."""
 
+import os
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,7 +13,6 @@ from texsynth.errors import InputError
 ImageLike = np.ndarray | Image.Image
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # Rec. 601, as in JPEG.
-_ARRAY_MODES = {"L", "LA", "RGB", "RGBA", "I;16", "I;16L", "I;16B", "F"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,9 @@ def size_text(shape: tuple[int, ...]) -> str:
 
 def as_array(image: Any, name: str) -> np.ndarray:
     """Check that `image` is a picture and return it as an array, uncopied where possible."""
-    array = np.asarray(_with_plain_samples(image) if isinstance(image, Image.Image) else image)
+    if isinstance(image, str | os.PathLike):
+        raise InputError(f"{name} is a path: open it first, as with PIL.Image.open")
+    array = samples_of(image)
     if array.dtype.kind != "f" and array.dtype.name not in ("uint8", "uint16"):
         raise InputError(f"{name} has type {array.dtype}: give a uint8, uint16 or float picture")
     if array.ndim not in (2, 3) or array.size == 0 or np.atleast_3d(array).shape[2] > 4:
@@ -46,14 +48,21 @@ def check_size(shape: tuple[int, ...], name: str) -> None:
         )
 
 
-def _with_plain_samples(image: Image.Image) -> Image.Image:
-    if image.mode == "I":
-        return image.convert("I;16")
-    if image.mode in _ARRAY_MODES:
-        return image
-    if image.has_transparency_data:
-        return image.convert("RGBA")
-    return image.convert("L" if image.mode == "1" else "RGB")
+def plain_mode(image: Image.Image) -> str:
+    """The mode in which a PIL image's samples are plain grey or RGB, with any alpha."""
+    if image.mode.startswith("I"):
+        return "I;16" if image.mode == "I" else image.mode
+    if image.mode == "F":
+        return "F"
+    colour = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
+    return f"{colour}A" if image.has_transparency_data else colour
+
+
+def samples_of(image: Any) -> np.ndarray:
+    """An array or a PIL image as an array, uncopied where possible."""
+    if isinstance(image, Image.Image) and image.mode != (mode := plain_mode(image)):
+        image = image.convert(mode)
+    return np.asarray(image)
 
 
 def colour_of(array: np.ndarray) -> np.ndarray:
