@@ -26,6 +26,7 @@ class Georeference:
     tags: Mapping[int, Any] = field(default_factory=dict)
     world: tuple[float, ...] = ()  # The six lines of a world file.
     projection: bytes = b""  # The .prj file beside it.
+    picture: str = ""  # The file that they were found beside.
     lost: bool = False  # Whether there was more, which cannot be carried over.
 
     def with_side_files(self, picture: FilePath) -> Self:
@@ -39,7 +40,8 @@ class Georeference:
             raise InputError(f"{found} is not a world file: it must hold six numbers") from error
         beside = Path(f"{stem}.prj")
         projection = beside.read_bytes() if beside.is_file() else b""
-        return replace(self, world=(a, d, b, e, c, f), projection=projection, lost=lost)
+        world = (a, d, b, e, c, f)
+        return replace(self, world=world, projection=projection, picture=str(picture), lost=lost)
 
     def dropped(self) -> Self:
         return type(self)(lost=bool(self.tags or self.world or self.lost))
@@ -67,7 +69,9 @@ class Georeference:
         """The files to write beside `picture`."""
         if not self.world:
             return {}
-        names = world_files(picture)
+        names = world_files(os.path.abspath(picture))
+        if (origin := os.path.abspath(self.picture)) != os.path.abspath(picture):
+            names = [name for name in names if name not in world_files(origin)]  # Still in use.
         text = "".join(f"{number!r}\n" for number in self.world).encode()
         files = dict.fromkeys([*filter(os.path.isfile, names)] or names[:1], text)
         if self.projection:

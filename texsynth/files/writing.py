@@ -25,6 +25,7 @@ _PILLOW_OPTIONS: dict[Format, dict[str, Any]] = {
 
 def check_output(path: FilePath, pixels: np.ndarray, shape: tuple[int, ...] | None = None) -> None:
     """Refuse an output that cannot take pixels like these, at `shape` if that is given."""
+    check_writable(path)
     kind, alpha, shape = output_format(path), alpha_of(pixels), shape or pixels.shape
     if pixels.dtype.name not in kind.depths:
         depth, remedy = (
@@ -40,7 +41,6 @@ def check_output(path: FilePath, pixels: np.ndarray, shape: tuple[int, ...] | No
             f"{path}: {kind.name} cannot hold {size_text(shape)} pixels "
             f"(at most {kind.longest_side} a side), so write .tif"
         )
-    check_writable(path)
 
 
 def picture_files(

@@ -1,0 +1,46 @@
+"""The process around a command: how it starts, and how each kind of ending is reported."""
+
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from texsynth.cli.commands import texsynth
+from texsynth.cli.report import complain
+from texsynth.errors import InputError
+from texsynth.jobs.process import set_up_process
+
+_INTERRUPTED = 128 + signal.SIGINT
+
+
+def main() -> NoReturn:
+    set_up_process(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as for Ctrl-C.
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        status = texsynth.main(
+            arguments, "texsynth", standalone_mode=False, windows_expand_args=False
+        )
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.ClickException as error:
+        complain(error.format_message())
+        return error.exit_code
+    except InputError as error:
+        complain(str(error))
+        return 1
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return 1
+    except click.Abort:
+        complain("interrupted")
+        return _INTERRUPTED
+    return status or 0

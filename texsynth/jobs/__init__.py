@@ -1,0 +1,1 @@
+"""Jobs from commands and configs: their settings, their plan, and the ways to run them."""

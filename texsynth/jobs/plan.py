@@ -1,0 +1,196 @@
+"""Steps, with their folders and patterns, become jobs with plain paths."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from texsynth.errors import InputError
+from texsynth.files.finding import Pattern, is_picture, is_wild
+from texsynth.files.formats import lossless_suffix, output_format
+from texsynth.jobs.conflicts import link_and_check
+from texsynth.jobs.job import Job, Step, Study
+from texsynth.jobs.options import Option
+from texsynth.jobs.places import Places
+from texsynth.jobs.settings import PictureSettings, WithMaps
+from texsynth.jobs.values import ARCHIVE, FOLDER, NO_MASK, OUTPUT, READ, WRITTEN
+
+NAME = "{name}"
+_SUFFIX = "\0"  # In a template: the input's own suffix, or .png if that would lose anything.
+
+Filler = Callable[[str, str], list[str]]  # From a picture's name and suffix to paths.
+
+
+def report_folder(step: PictureSettings) -> str | None:
+    """Where a command keeps its record, if it is a batch: at the top of its output."""
+    if not (is_wild(step.input) or os.path.isdir(step.input)):
+        return None
+    start, *named = step.output.split(NAME)
+    top = os.path.dirname(start) if named or is_picture(start) else start
+    return os.path.join(top, "texsynth-report")
+
+
+def plan(steps: Sequence[Step], made: Mapping[str, str] | None = None) -> list[Job]:
+    """All the jobs, in order, or an error if they would tread on one another.
+
+    `made` maps the absolute path of each file from an earlier run to the output of its step.
+    """
+    made, places = made or {}, Places()
+    jobs: list[Job] = []
+    templates = [os.path.abspath(step.output) for step in steps]
+    last_use = {template: number for number, template in enumerate(templates)}
+    for number, step in enumerate(steps):
+        if isinstance(step, Study):
+            inputs = [str(path) for path in step.settings.inputs()]
+            outputs = [os.path.join(step.output, "config.yaml")]
+            jobs.append(Job(step, inputs, outputs, number, templates[number]))
+            continue
+        # What this step or a later one wrote last time is no new input, wherever it lies.
+        new = _jobs_of(
+            step,
+            places,
+            lambda path, first=number: last_use.get(made.get(path, ""), -1) >= first,  # type: ignore[misc]
+        )
+        jobs += (
+            Job(
+                settings,
+                settings.paths(READ),
+                settings.paths((OUTPUT, ARCHIVE)),
+                number,
+                templates[number],
+                problem,
+            )
+            for settings, problem in new
+        )
+        if number + 1 < len(steps):
+            places.promise(path for job in jobs[-len(new) :] for path in job.outputs)
+    link_and_check(jobs, made)
+    return jobs
+
+
+def _jobs_of(
+    step: PictureSettings, places: Places, is_result: Callable[[str], bool]
+) -> list[tuple[PictureSettings, str | None]]:
+    batch = is_wild(step.input) or (
+        os.path.isdir(step.input) if is_picture(step.input) else places.is_folder(step.input)
+    )
+    step = _with_map_outputs(_with_templates(step, batch))
+    fillers = {
+        option: [_filler(option, path, places) for path in _listed(step, option)]
+        for option in step.path_options()
+        if option.name != "input" and getattr(step, option.name)
+    }
+    if not batch:
+        return [_filled(step, fillers, step.input, os.path.basename(step.input))]
+    pattern = Pattern(step.input)
+    paths = {os.path.join(pattern.folder, below): below for below in places.matching(pattern)}
+    jobs = {
+        os.path.abspath(path): _filled(step, fillers, path, below) for path, below in paths.items()
+    }
+    # Masks and maps often lie among their pictures.
+    helpers = [option for option in fillers if option.kind in READ and option.name != "source"]
+    helping = {
+        helper
+        for path, (settings, _) in jobs.items()
+        for option in helpers
+        for helper in map(os.path.abspath, settings.paths_of(option))
+        if helper != path
+    }
+    if kept := [job for path, job in jobs.items() if path not in helping and not is_result(path)]:
+        return kept
+    raise InputError(f"found no pictures in {step.input}")
+
+
+def _listed(step: PictureSettings, option: Option) -> tuple[str, ...]:
+    value = getattr(step, option.name)
+    return value if option.many else (value,)
+
+
+def _filled(
+    step: PictureSettings, fillers: Mapping[Option, list[Filler]], path: str, below: str
+) -> tuple[PictureSettings, str | None]:
+    """The step's settings for one picture, and what is wrong with them if anything is."""
+    name, suffix = os.path.splitext(below)
+    changed: dict[str, Any] = {"input": path}
+    problem = None
+    for option, parts in fillers.items():
+        try:
+            paths = tuple(found for fill in parts for found in fill(name, suffix))
+        except InputError as error:
+            problem = problem or str(error)
+        else:
+            changed[option.name] = paths if option.many else paths[0]
+    settings = type(step)(**vars(step) | changed)
+    if not problem and (conflict := settings.conflict()):
+        problem = f"{path}: {conflict.format_map({name: name for name in step.options()})}"
+    return settings, problem
+
+
+def _filler(option: Option, template: str, places: Places) -> Filler:
+    if option.kind in WRITTEN:
+        return lambda name, suffix: [
+            template.replace(_SUFFIX, lossless_suffix(suffix)).replace(NAME, name)
+        ]
+    wild = is_wild(template)
+    folder = template != NO_MASK and not is_picture(template) and places.is_folder(template)
+    if not (wild or folder):
+        return lambda name, suffix: [template.replace(NAME, name)]
+
+    def look_up(name: str, suffix: str) -> list[str]:
+        if wild:
+            found = places.fitting(template, name)
+        else:
+            found = places.starting(os.path.join(template, f"{name}."), r"[^.]+")
+        if not found:
+            raise InputError(
+                f"found no picture that fits {template.replace(NAME, name)}"
+                if wild
+                else f"{template} is a folder, and holds no picture named {name}"
+            )
+        if len(found) > 1 and not (wild and option.many):
+            raise InputError(f"both {found[0]} and {found[1]} could be meant: keep one")
+        return found
+
+    return look_up
+
+
+def _with_templates(step: PictureSettings, batch: bool) -> PictureSettings:
+    """An output that names a folder becomes a path in it, for each picture."""
+
+    def template(option: Option, path: str) -> str:
+        if option.kind is FOLDER:
+            return os.path.join(path, NAME) if batch and NAME not in path else path
+        is_file = is_picture(path) or path.endswith(".npz")
+        if path.endswith(("/", os.sep)) or (batch and not is_file and NAME not in path):
+            suffix = ".npz" if option.kind is ARCHIVE else _SUFFIX
+            return os.path.join(path, NAME + suffix)
+        if NAME not in path and os.path.isdir(step.input):
+            raise InputError(
+                f"{step.input} is a folder, but {path} is one file: name a picture, "
+                f"or give an output that is a folder or has {NAME} in it"
+            )
+        if option.kind is OUTPUT and not os.path.isdir(path):
+            output_format(path)
+        return path
+
+    changed: dict[str, Any] = {}
+    for option in step.path_options(WRITTEN):
+        if paths := tuple(template(option, path) for path in step.paths_of(option)):
+            changed[option.name] = paths if option.many else paths[0]
+    return replace(step, **changed)
+
+
+def _with_map_outputs(step: PictureSettings) -> PictureSettings:
+    """From wall.png to big.png, the map normal.png or wall_normal.png gives big_normal.png."""
+    if not isinstance(step, WithMaps) or step.also_output:
+        return step
+    own = os.path.splitext(os.path.basename(step.input))[0]
+    start = step.output[:-1] if step.output.endswith(_SUFFIX) else os.path.splitext(step.output)[0]
+    outputs = []
+    for path in step.also[:: step.example_count()]:
+        folder, file = os.path.split(os.path.join(path, "") if os.path.isdir(path) else path)
+        stem, suffix = os.path.splitext(file.replace(NAME, own))
+        kind = "" if stem == own else stem.removeprefix(f"{own}_").removeprefix(f"{own}-")
+        kind = kind or os.path.basename(os.path.abspath(folder))
+        outputs.append(f"{start}_{kind}{lossless_suffix(suffix)}")
+    return replace(step, also_output=tuple(outputs))

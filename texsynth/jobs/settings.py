@@ -1,0 +1,194 @@
+"""Every option of every task. Commands and configs are both made from these classes."""
+
+from dataclasses import MISSING, dataclass
+from typing import Any, get_args
+
+from texsynth import defaults
+from texsynth.defaults import Quality, Tiling
+from texsynth.jobs import values
+from texsynth.jobs.options import Settings, option
+from texsynth.jobs.values import FLAG, INPUT, MASK_OR_NONE, OUTPUT, choice, whole
+
+_WINDOW_HELP = "Side of the windows that are matched, in pixels. By default it suits the picture."
+
+
+@dataclass(frozen=True, kw_only=True)
+class PictureSettings(Settings):
+    input: str = option(INPUT, "A picture, a folder or a pattern.", MISSING, argument="IMAGE")
+    output: str = option(
+        OUTPUT, "The result; its suffix sets the format. For many pictures, a folder.", MISSING
+    )
+    overwrite: bool = option(FLAG, "Allow an output to replace an input.", False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search(PictureSettings):
+    quality: Quality = option(
+        choice(*get_args(Quality)), "Trades time for quality.", defaults.QUALITY
+    )
+    seed: int = option(whole(0), "The same seed gives the same result.", defaults.SEED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithSources(Search):
+    source: tuple[str, ...] = option(INPUT, "Another photograph to copy from.", ())
+    source_mask: tuple[str, ...] = option(
+        MASK_OR_NONE, "White where a source may be copied: one for each source, or 'none'.", ()
+    )
+    window: int | None = option(whole(2), _WINDOW_HELP)
+
+    def conflict(self) -> str | None:
+        if self.source_mask and len(self.source_mask) != len(self.source):
+            return "give one {source_mask} for each {source}, with none for those that have none"
+        return super().conflict()
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithMaps(Search):
+    also: tuple[str, ...] = option(
+        INPUT,
+        "A companion map (normal, height) to treat alike. "
+        "With -o big.png, normal.png gives big_normal.png.",
+        (),
+    )
+    also_output: tuple[str, ...] = option(OUTPUT, "Another name for each map's result.", ())
+
+    def example_count(self) -> int:
+        return 1
+
+    def conflict(self) -> str | None:
+        if len(self.also) % self.example_count():
+            return "give each kind of map in {also} once for each example, in the examples' order"
+        if self.also_output and len(self.also_output) * self.example_count() != len(self.also):
+            return "give one {also_output} for each kind of map in {also}"
+        return super().conflict()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuperResolve(WithSources):
+    """Sharpen a facade, with detail from a close photograph.
+
+    The source may show only part of the facade, from another position and in other light. Where
+    it overlaps IMAGE, the scale is found. Without a source, detail comes from IMAGE's own repeats.
+
+    \b
+    Examples:
+      texsynth super-resolve far.jpg --source near.jpg -o sharp.png
+      texsynth super-resolve facades/ --scale 2 -o sharp/ --jobs 4
+    """
+
+    task = "super-resolve"
+
+    scale: float | None = option(values.SCALE, f"How much to enlarge: {values.SCALE.wanted}.")
+    size: tuple[int, int] | None = option(values.SIZE, "The exact size, in place of a scale.")
+    view: tuple[str, ...] = option(INPUT, "Another low-resolution view to fuse.", ())
+    tileable: bool | Tiling = option(
+        values.TILING, "Keep a tiling texture tiling, both ways or along one axis.", False
+    )
+    confidence: str | None = option(
+        OUTPUT, "Also write a map: white where detail is closely matched, black where guessed."
+    )
+
+    def conflict(self) -> str | None:
+        return (
+            "give {scale} or {size}, not both" if self.scale and self.size else super().conflict()
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fill(WithMaps, WithSources):
+    """Remove what stands in front of a facade.
+
+    The hole is the white part of --mask, the areas painted in --hole-color, or else the
+    transparent pixels. Every other pixel comes back as it was.
+
+    \b
+    Examples:
+      texsynth fill street.jpg --mask van.png --grow 3 -o clean.png
+      texsynth fill facades/ --mask masks/ -o filled/ --jobs 4
+    """
+
+    task = "fill"
+
+    mask: str | None = option(INPUT, "White, or painted on a transparent layer, where to fill.")
+    invert_mask: bool = option(FLAG, "Fill where the mask is black or transparent.", False)
+    hole_color: tuple[int, ...] | None = option(
+        values.COLOUR, "Fill the areas painted in this colour, such as black or '#ff00ff'."
+    )
+    grow: int = option(whole(0), "Widen the hole by this many pixels.", defaults.GROW)
+    avoid: str | None = option(INPUT, "A mask of what must never be copied.")
+    corners: tuple[tuple[float, float], ...] | None = option(
+        values.CORNERS, "A rectangle on a facade in perspective, clockwise from its top left."
+    )
+    debug_dir: str | None = option(
+        values.FOLDER, "Also write the grid, each level, and where each pixel came from."
+    )
+
+    def conflict(self) -> str | None:
+        if self.invert_mask and not self.mask:
+            return "{invert_mask} needs {mask}"
+        return super().conflict()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Synthesize(WithMaps):
+    """Grow a wall or a facade to any size.
+
+    Brick courses and window grids keep their lattice. MORE examples add variety. With --keep-at,
+    IMAGE stays as it is and new bays or floors grow around it.
+
+    \b
+    Examples:
+      texsynth synthesize bricks.png --size 1024x768 --tileable -o wall.png
+      texsynth synthesize house.png --size 2000x700 --keep-at centre -o row.png
+    """
+
+    task = "synthesize"
+
+    examples: tuple[str, ...] = option(INPUT, "Further examples.", (), argument="[MORE]...")
+    size: tuple[int, int] = option(values.SIZE, "Width and height of the result.", MISSING)
+    mask: tuple[str, ...] = option(
+        MASK_OR_NONE, "White where an example may be copied: one for each example, or 'none'.", ()
+    )
+    tileable: bool | Tiling = option(
+        values.TILING,
+        "Wrap with no seam: both ways, left to right (x) or top to bottom (y).",
+        False,
+    )
+    keep_at: Any = option(values.PLACE, "Keep IMAGE at this place in the result, and extend it.")
+
+    def example_count(self) -> int:
+        return 1 + len(self.examples)
+
+    def conflict(self) -> str | None:
+        if self.mask and len(self.mask) != self.example_count():
+            return "give one {mask} for each example, with none for those that have none"
+        return super().conflict()
+
+
+@dataclass(frozen=True, kw_only=True)
+class DrawBasis(PictureSettings):
+    """Draw a picture's eigenpatches and their spectrum.
+
+    \b
+    Example:
+      texsynth basis wall.png --window 16 --components 25 -o basis.png
+    """
+
+    task = "basis"
+
+    output: str = option(OUTPUT, "The figure.", "outputs/{name}_basis.png")
+    window: int = option(whole(1), "Samples along the side of a window.", 16)
+    step: int = option(whole(1), "Pixels between the samples.", 1)
+    components: float = option(values.COUNT_OR_SHARE, "How many, or a share of the variance.", 25)
+    method: str | None = option(
+        choice("exact", "fft", "lookup", "direct", "sampled"),
+        "How to find the covariance. By default exact, or fft with a mask.",
+    )
+    mask: str | None = option(INPUT, "White where pixels count.")
+    save: str | None = option(values.ARCHIVE, "Also write the basis as .npz, for Basis.load.")
+
+
+TASKS: dict[str, type[PictureSettings]] = {
+    settings.task: settings for settings in (SuperResolve, Fill, Synthesize, DrawBasis)
+}
