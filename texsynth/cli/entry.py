@@ -1,5 +1,6 @@
 """The process around a command: how it starts, and how each kind of ending is reported."""
 
+import gc
 import logging
 import signal
 import sys
@@ -14,12 +15,18 @@ from texsynth.errors import InputError
 from texsynth.jobs.process import set_up_process
 
 _INTERRUPTED = 128 + signal.SIGINT
+_OBJECTS_PER_COLLECTION = (
+    100_000  # At the usual 700, collecting takes a fifth of the imports' time.
+)
 
 
 def main() -> NoReturn:
     set_up_process(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as for Ctrl-C.
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    status = run(sys.argv[1:])
+    gc.freeze()  # Or else Python spends a sixth of a second on numba's objects as it exits.
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:
