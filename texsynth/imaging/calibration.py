@@ -1,0 +1,118 @@
+"""Estimates of a target's blur and noise, and of the tone curve from a source to it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from texsynth.imaging.degradation import MIN_SPREAD, Degradation
+from texsynth.imaging.morphology import all_in_window
+from texsynth.imaging.placement import Placement
+from texsynth.imaging.raster import Raster, grey_of
+from texsynth.imaging.resample import blur
+
+_BLOCK, _RIM = 28, 3  # Side of a compared block and of its unscored rim, in target pixels.
+_BLOCKS_TRIED, _BLOCKS_KEPT = 16, 6
+_ROUNDS = 3
+_NUDGES = np.array([0.01, 0.1])  # Of spread and crispness, for their derivatives.
+_LOWEST, _HIGHEST = np.array([MIN_SPREAD, 0.0]), np.array([1.5, 2.0])
+_SAMPLE_SIDE = 512  # Of the part of a large target that is judged on its own.
+_MIN_NOISE = 0.2 / 255  # What rounding three channels to 8 bits leaves in their brightness.
+
+
+@dataclass(frozen=True)
+class Tone:
+    """A curve from a source's values to the target's: a parabola, continued by its tangents."""
+
+    coefficients: tuple[float, float, float] = (0.0, 1.0, 0.0)
+    span: tuple[float, float] = (0.0, 1.0)
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        constant, slope, bend = self.coefficients
+        near = np.clip(values, *self.span)
+        return constant + slope * values + bend * near * (2 * values - near)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What an overlap tells. The noise of `degradation` includes all that the two differ by."""
+
+    degradation: Degradation
+    tone: Tone
+
+
+def calibrate(target: Raster, placed: Placement, zoom: int) -> Calibration | None:
+    """Fit target ≈ D·H·tone(source) on the blocks of the overlap that agree best."""
+    blocks = _agreeing_blocks(target, placed, zoom)
+    if blocks is None:
+        return None
+    low, high = blocks
+    # Each block has its own mean, since light varies over a facade.
+    goal, powers = _centred(low).ravel(), np.dstack([high, high * high])
+
+    def fit(blur_terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        reduced = _centred(Degradation(zoom, *blur_terms).reduced(powers))
+        design = np.array([part.ravel() for part in np.split(reduced, 2, axis=2)], float)
+        curve = np.linalg.solve(design @ design.T + 1e-6 * np.eye(2), design @ goal)
+        return goal - curve @ design, curve
+
+    terms = np.array([0.05, 0.5])
+    for _ in range(_ROUNDS):
+        misses = fit(terms)[0]
+        slopes = np.array([misses - fit(terms + nudge)[0] for nudge in np.diag(_NUDGES)])
+        terms = _bounded_step(terms, slopes / _NUDGES[:, None], misses)
+    misses, (slope, bend) = fit(terms)
+    darkest, lightest = (float(value) for value in np.quantile(high[::zoom, ::zoom], [0.01, 0.99]))
+    if min(slope + 2 * bend * darkest, slope + 2 * bend * lightest) <= 0:
+        slope, bend = slope + 2 * bend * high.mean(), 0.0
+    constant = low.mean() - slope * high.mean() - bend * (high * high).mean()
+    tone = Tone((float(constant), float(slope), float(bend)), (darkest, lightest))
+    noise = max(float(misses.std()), _MIN_NOISE)
+    return Calibration(Degradation(zoom, float(terms[0]), float(terms[1]), noise), tone)
+
+
+def _bounded_step(terms: np.ndarray, slopes: np.ndarray, misses: np.ndarray) -> np.ndarray:
+    """Gauss-Newton; the two terms trade off, so the spread is solved again once both are bounded."""
+    normal, pull = slopes @ slopes.T + 1e-9 * np.eye(2), slopes @ misses
+    step = np.clip(terms + np.linalg.solve(normal, pull), _LOWEST, _HIGHEST) - terms
+    step[0] = (pull[0] - normal[0, 1] * step[1]) / normal[0, 0]
+    return np.clip(terms + step, _LOWEST, _HIGHEST)
+
+
+def _centred(blocks: np.ndarray) -> np.ndarray:
+    inner = blocks[_RIM:-_RIM, _RIM:-_RIM]
+    return inner - inner.mean(axis=(0, 1))
+
+
+def _agreeing_blocks(
+    target: Raster, placed: Placement, zoom: int
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Blocks of the target and of the source, stacked as channels."""
+    rows, columns = placed.box(target.shape)
+    side = min(_BLOCK, len(rows) - 2, len(columns) - 2)
+    if side < 3 * _RIM:
+        return None
+    down = int(np.clip(np.sqrt(_BLOCKS_TRIED * len(rows) / len(columns)), 1, _BLOCKS_TRIED))
+    tops, lefts = (
+        np.unique(np.linspace(span.start + 1, span.stop - side - 1, 2 * n + 1)[1::2].astype(int))
+        for span, n in ((rows, down), (columns, _BLOCKS_TRIED // down))
+    )
+    pairs = []
+    for box in ((range(y, y + side), range(x, x + side)) for y in tops for x in lefts):
+        low, known = grey_of(target.crop(*box, 1))
+        high, usable = grey_of(placed.read(box, zoom, 1))
+        if known.all() and usable.all():
+            pairs.append((low, high))
+    if not pairs:
+        return None
+    low, high = (np.dstack(blocks) for blocks in zip(*pairs, strict=True))
+    mine, theirs = (_centred(a - blur(a, 1.5)) for a in (low, Degradation(zoom).reduced(high)))
+    shared, own, other = (
+        (a * b).sum((0, 1)) for a, b in [(mine, theirs), (mine, mine), (theirs,) * 2]
+    )
+    best = np.argsort(-shared / np.sqrt(own * other + 1e-6), kind="stable")[:_BLOCKS_KEPT]
+    return low[..., best], high[..., best]
+
+
+def guess_degradation(target: Raster, zoom: int) -> Degradation:
+    """Blur and noise from the target alone."""
+    return Degradation(zoom, 0.0, 0.5, _MIN_NOISE)

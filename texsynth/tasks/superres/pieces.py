@@ -1,0 +1,73 @@
+"""Which sharp pictures to learn from, within a budget of pixels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from texsynth.imaging.placement import Box, Placement
+from texsynth.imaging.raster import Piece, Raster
+
+_BLOCK = 256  # Side of the blocks taken from a large picture, in sharp pixels.
+_BLOCKS_TRIED = 3  # For each one that is kept.
+_OWN_SIZES = (1.0, 0.8, 0.64)  # Of the target, when it is its own example.
+
+
+def source_pieces(
+    sources: Sequence[Placement], zoom: int, channels: int, budget: int
+) -> list[list[Piece]]:
+    """Pieces of each source, as the target's camera would see them at `zoom`."""
+    boxes = [placed.box() for placed in sources]
+    areas = np.array([len(rows) * len(columns) * zoom**2 for rows, columns in boxes], float)
+    # A small source is taken whole, and leaves the rest of its share to the others.
+    shares = np.minimum(areas, budget / max(len(sources), 1))
+    spare = (budget - shares.sum()) / max((shares < areas).sum(), 1)
+    return [
+        _sampled(placed, box, zoom, channels, share + spare)
+        for placed, box, share in zip(sources, boxes, shares, strict=True)
+    ]
+
+
+def own_pieces(target: Raster, channels: int, budget: int) -> list[Piece]:
+    """The target and its pyramid: edges, and the nearer repeats, look alike at every size."""
+    itself, pieces = Placement(target, np.eye(3)), []
+    for size in _OWN_SIZES:
+        pieces += _sampled(itself, itself.box(), size, channels, budget)
+        budget -= int(target.known.size * size**2)
+        if budget < target.known.size * size**2 / 2:
+            break
+    return pieces
+
+
+def _sampled(placed: Placement, box: Box, zoom: float, channels: int, budget: float) -> list[Piece]:
+    """All of a box, or else the richest of the blocks that are spread over it."""
+    area = len(box[0]) * len(box[1]) * zoom**2
+    if area <= budget:
+        return [placed.read(box, zoom, channels)] if area else []
+    sides = [min(int(_BLOCK / zoom), len(span)) for span in box]
+    tops, lefts = (
+        np.linspace(span.start, span.stop - side, round(len(span) / side)).astype(int)
+        for span, side in zip(box, sides, strict=True)
+    )
+    blocks = [(range(y, y + sides[0]), range(x, x + sides[1])) for y in tops for x in lefts]
+    blocks = [block for block in blocks if _may_be_usable(placed, block)]
+    count = max(round(budget / (sides[0] * sides[1] * zoom**2)), 1)
+    tried = np.random.default_rng(0).permutation(len(blocks))[: count * _BLOCKS_TRIED]
+    pieces = [placed.read(blocks[number], zoom, channels) for number in np.sort(tried)]
+    richness = np.array([_richness(*piece) for piece in pieces])
+    return [pieces[number] for number in np.argsort(-richness, kind="stable")[:count]]
+
+
+def _may_be_usable(placed: Placement, block: Box) -> bool:
+    corners = [
+        (y, x) for y in (block[0].start, block[0].stop) for x in (block[1].start, block[1].stop)
+    ]
+    at = np.clip(np.nan_to_num(placed.points(np.array(corners, float))), 0, placed.picture.shape)
+    (top, left), (bottom, right) = at.min(axis=0).astype(int), at.max(axis=0).astype(int)
+    return bool(placed.picture.known[top:bottom:4, left:right:4].any())
+
+
+def _richness(pixels: np.ndarray, usable: np.ndarray) -> float:
+    """Favours blocks with structure all over, as against sky or one strong edge."""
+    coarse = pixels[::4, ::4, 0]
+    steps = np.abs(coarse[1:, 1:] - coarse[:-1, :-1])
+    return float((np.sqrt(steps) * usable[4::4, 4::4]).sum())

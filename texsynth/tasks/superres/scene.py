@@ -1,0 +1,141 @@
+"""All that is found out before the work starts: overlaps, scale, blur, noise and tone."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from texsynth.defaults import MAX_SCALE, MIN_SCALE
+from texsynth.errors import InputError
+from texsynth.imaging.calibration import Tone, calibrate, guess_degradation
+from texsynth.imaging.degradation import Degradation
+from texsynth.imaging.pictures import check_size
+from texsynth.imaging.placement import Placement
+from texsynth.imaging.raster import Raster
+from texsynth.imaging.registration import register
+from texsynth.imaging.warp import grid_map
+
+_WHOLE = 0.03  # A found scale this near to a whole number, relatively, is taken to be it.
+_EXACT = 0.97  # From this likeness up, what the two differ by is the target's noise.
+_SAME_FACADE = 0.75  # Below this likeness, the blur that is fitted is mostly misalignment.
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """A source that was found in the target. `misfit` is what they differ by where they agree."""
+
+    placed: Placement
+    tone: Tone = field(default_factory=Tone)
+    misfit: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The work is done at a whole `zoom`, and then reduced to `shape` if the scale is fractional."""
+
+    target: Raster
+    shape: tuple[int, int]
+    degradation: Degradation
+    overlaps: tuple[Overlap, ...]
+    similar: tuple[
+        Placement, ...
+    ]  # Sources that were not found, taken to be at the result's scale.
+    views: tuple[Placement, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def zoom(self) -> int:
+        return self.degradation.zoom
+
+    @classmethod
+    def survey(
+        cls,
+        target: Raster,
+        sources: list[Raster],
+        views: list[Raster],
+        scales: tuple[float, float] | None,
+    ) -> Self:
+        found = [register(target, source, scales) for source in sources]
+        overlapping = [placed for placed in found if placed is not None]
+        scales = scales or (_found_scale(target, overlapping),) * 2
+        shape = result_shape(target, scales)
+        degradation, overlaps = _calibrated(target, overlapping, math.ceil(max(scales) - 1e-6))
+        missing = (source for source, placed in zip(sources, found, strict=True) if placed is None)
+        similar = tuple(Placement(source, grid_map(scales)) for source in missing)
+        seen = [register(target, view, (1.0, 1.0)) for view in views]
+        if None in seen:
+            raise InputError(
+                f"view {seen.index(None) + 1} was not found in the picture: "
+                "give views of the same facade from about the same distance"
+            )
+        notes = _notes(target, found, scales, degradation, len(views))
+        return cls(target, shape, degradation, overlaps, similar, tuple(filter(None, seen)), notes)
+
+
+def result_shape(target: Raster, scales: tuple[float, float]) -> tuple[int, int]:
+    shape = (int(target.shape[0] * scales[0] + 0.5), int(target.shape[1] * scales[1] + 0.5))
+    check_size(shape, "the result")
+    return shape
+
+
+def _scale_of(target: Raster, placed: Placement) -> float:
+    return placed.scale_at(np.array([(s.start + s.stop) / 2 for s in placed.box(target.shape)]))
+
+
+def _found_scale(target: Raster, overlapping: list[Placement]) -> float:
+    if not overlapping:
+        raise InputError(
+            "no source was found in the picture, so its scale is unknown: give --scale"
+        )
+    scale = max(_scale_of(target, placed) for placed in overlapping)
+    if scale < MIN_SCALE * (1 - _WHOLE):
+        raise InputError(
+            f"the sources show the facade at only {scale:.2f} times the picture's size: "
+            "give --scale, or a closer source"
+        )
+    scale = round(scale) if abs(scale / round(scale) - 1) < _WHOLE else round(scale, 2)
+    return min(max(scale, MIN_SCALE), MAX_SCALE)
+
+
+def _calibrated(
+    target: Raster, overlapping: list[Placement], zoom: int
+) -> tuple[Degradation, tuple[Overlap, ...]]:
+    """The degradation, by the source that agrees best, and the overlaps with that source last."""
+    guess = degradation = guess_degradation(target, zoom)
+    overlaps = []
+    for placed in sorted(overlapping, key=lambda placed: placed.likeness):
+        fit = calibrate(target, placed, zoom)
+        if fit is None:
+            overlaps.append(Overlap(placed, misfit=guess.noise))
+            continue
+        overlaps.append(Overlap(placed, fit.tone, fit.degradation.noise))
+        if placed.likeness >= _EXACT and placed.flow is None:
+            degradation = fit.degradation
+        elif placed.likeness >= _SAME_FACADE:
+            degradation = replace(fit.degradation, noise=min(fit.degradation.noise, guess.noise))
+    return degradation, tuple(overlaps)
+
+
+def _notes(
+    target: Raster,
+    found: list[Placement | None],
+    scales: tuple[float, float],
+    degradation: Degradation,
+    views: int,
+) -> tuple[str, ...]:
+    def overlap_of(placed: Placement | None) -> str:
+        if placed is None:
+            return "does not overlap, and serves as a similar facade"
+        coarse = min(64 / max(target.shape), 1)
+        share = placed.read((range(target.shape[0]), range(target.shape[1])), coarse, 1)[1].mean()
+        return f"overlaps {share:.0%} of the picture at {_scale_of(target, placed):.2f}×"
+
+    sources = "; ".join(f"source {n} {overlap_of(placed)}" for n, placed in enumerate(found, 1))
+    sources = sources or "no source, so the picture is its own example"
+    fused = f"; {views + 1} views fused" if views else ""
+    return (
+        f"{sources.capitalize()}{fused}.",
+        f"Scale {max(scales):.3g}×, blur {degradation.blur:.2f} px, "
+        f"noise {degradation.noise * 255:.1f}/255.",
+    )

@@ -1,0 +1,145 @@
+"""`super_resolve`: check the request, survey the scene, learn from examples, paint the tiles."""
+
+import math
+import numbers
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from texsynth import defaults
+from texsynth.defaults import MAX_SCALE, MIN_SCALE, Quality, Tiling
+from texsynth.errors import InputError
+from texsynth.imaging.pictures import ImageLike, alpha_of, as_array, size_text
+from texsynth.imaging.raster import Raster
+from texsynth.runtime.threads import parallel_map, serial_blas, thread_count
+from texsynth.synthesis.result import Progress, Result
+from texsynth.tasks.arguments import (
+    Sources,
+    as_shape,
+    check_count,
+    check_effort,
+    read_sources,
+    wrapped_axes,
+)
+from texsynth.tasks.superres.effort import EFFORTS, Effort
+from texsynth.tasks.superres.examples import Guide
+from texsynth.tasks.superres.scene import Scene, result_shape
+from texsynth.tasks.superres.teachers import teachers_for
+from texsynth.tasks.superres.tiles import Canvas, tiles_of
+
+_MIN_WINDOW, _MAX_WINDOW = 8, 48
+_MAX_TILES_AT_ONCE = 4  # Each holds about 150 MB.
+
+
+@serial_blas()
+def super_resolve(
+    low: ImageLike,
+    sources: Sources = (),
+    *,
+    scale: float | None = None,
+    shape: Sequence[int] | None = None,
+    views: Sources = (),
+    tileable: bool | Tiling = False,
+    window: int | None = None,
+    quality: Quality = defaults.QUALITY,
+    seed: int = defaults.SEED,
+    progress: Progress | None = None,
+) -> Result:
+    """Enlarge `low`, with detail taken from sharp pictures of the same facade or a similar one.
+
+    Parameters
+    ----------
+    low
+        Grey or RGB, with or without alpha; uint8, uint16 or float.
+    sources
+        Sharp pictures, each optionally a `Source` with a mask. One that overlaps `low` is found in
+        it and gives its real detail; any other is taken to be at the result's scale. With none,
+        `low` is its own example.
+    scale, shape
+        The enlargement, from 1.25 to 8, or else the result's (height, width). With neither, the
+        result takes the resolution of the sharpest source that overlaps.
+    views
+        Other small pictures of the same facade, from slightly different positions.
+    tileable
+        True, "x" or "y" if `low` tiles in those directions, so that the result does too.
+    window
+        Match windows of this many result pixels a side, in colour, as the paper does. The default
+        is faster and sharper.
+    quality, seed, progress
+        As for every task.
+
+    Returns
+    -------
+    Result
+        `image` in the dtype and channels of `low`, with `confidence`, `doubt` and `notes`.
+    """
+    check_effort(quality, seed)
+    _check_window(window)
+    report = progress or (lambda share: None)
+    low = as_array(low, "the picture")
+    target = Raster.of(low, _visible(low), "the picture", wrapped_axes(tileable))
+    scales = _requested_scales(target, scale, shape)
+    scene = Scene.survey(target, _rasters(sources, "source"), _rasters(views, "view"), scales)
+    report(0.05)
+    effort, guide = _with_window(EFFORTS[quality], window), Guide(scene.degradation, window)
+    teachers = teachers_for(scene, guide, effort, seed)
+    canvas = Canvas.like(low, scene)
+    tiles = tiles_of(scene, math.ceil(max(each.size for each in effort.passes) / guide.density))
+    together = min(thread_count(), _MAX_TILES_AT_ONCE)
+    for done in range(0, len(tiles), together):
+        report((done + 0.5) / (len(tiles) + 0.5))
+        parallel_map(
+            lambda tile: canvas.paint(tile, teachers, effort), tiles[done : done + together]
+        )
+    report(1.0)
+    doubt = 1 - float(canvas.confidence[:: scene.zoom, :: scene.zoom].mean()) / 255
+    return Result(canvas.image, confidence=canvas.confidence, doubt=doubt, notes=scene.notes)
+
+
+def _visible(low: np.ndarray) -> np.ndarray:
+    """The colour of a partly transparent pixel shows in the result, so it counts."""
+    alpha = alpha_of(low)
+    return np.ones(low.shape[:2], bool) if alpha is None else alpha > 0
+
+
+def _rasters(pictures: Sources, name: str) -> list[Raster]:
+    pairs = enumerate(read_sources(pictures, name), 1)
+    return [Raster.of(image, usable, f"{name} {number}") for number, (image, usable) in pairs]
+
+
+def _requested_scales(
+    target: Raster, scale: float | None, shape: Sequence[int] | None
+) -> tuple[float, float] | None:
+    if scale is not None and shape is not None:
+        raise InputError("both a scale and a size were given: give only one")
+    if shape is not None:
+        wanted = as_shape(shape)
+        for have, want in zip(target.shape, wanted, strict=True):
+            if not MIN_SCALE * have - 1 < want <= MAX_SCALE * have:
+                raise InputError(
+                    f"the size {size_text(wanted)} is not {MIN_SCALE:g} to {MAX_SCALE:g} times "
+                    f"the picture's {size_text(target.shape)}: choose one in that range"
+                )
+        return wanted[0] / target.shape[0], wanted[1] / target.shape[1]
+    if scale is None:
+        return None
+    if not isinstance(scale, numbers.Real) or not MIN_SCALE <= float(scale) <= MAX_SCALE:
+        raise InputError(f"scale is {scale!r}: give a number from {MIN_SCALE:g} to {MAX_SCALE:g}")
+    result_shape(target, (float(scale),) * 2)  # Refuses a result past the limit before any work.
+    return float(scale), float(scale)
+
+
+def _check_window(window: int | None) -> None:
+    if window is not None:
+        check_count(window, "window", least=_MIN_WINDOW)
+        if window > _MAX_WINDOW:
+            raise InputError(f"window is {window}: give {_MIN_WINDOW} to {_MAX_WINDOW} pixels")
+
+
+def _with_window(effort: Effort, window: int | None) -> Effort:
+    """One pass with the given window, spaced a quarter of its side apart."""
+    if window is None:
+        return effort
+    only = replace(effort.passes[0], size=int(window), stride=int(window) // 4)
+    return replace(effort, passes=(only,), components=2 * effort.components)

@@ -1,0 +1,122 @@
+"""Cutting the work into tiles, and putting colour and alpha back on each."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from texsynth.imaging.pictures import Encoding, alpha_of, colour_of, luma
+from texsynth.imaging.placement import Box
+from texsynth.imaging.resample import Taps, apply_taps, cubic
+from texsynth.runtime.threads import in_bands
+from texsynth.tasks.superres.effort import Effort
+from texsynth.tasks.superres.examples import Examples
+from texsynth.tasks.superres.scene import Scene
+from texsynth.tasks.superres.sharpen import sharpen
+
+_SIDE = 1536  # Of a tile, in sharp pixels, at most.
+_ALIGNED = 6  # Tiles start at multiples of every stride, so that neighbours use the same windows.
+_MARGIN = 12  # Small pixels of context: as far as a window and its neighbours reach.
+_FRAME_MARGIN = 6  # Beyond the frame there is only a mirror image to see.
+_BAND_ROWS = 64
+
+
+@dataclass(frozen=True)
+class Tile:
+    """The target's pixels in `box` give the result's pixels in `area`."""
+
+    box: Box
+    area: tuple[slice, slice]
+
+
+def tiles_of(scene: Scene, window: int) -> list[Tile]:
+    """Tiles of about equal size, with room for a `window` of small pixels."""
+    axes = []
+    for length, result, wraps in zip(
+        scene.target.shape, scene.shape, scene.target.wraps, strict=True
+    ):
+        count = math.ceil(length * scene.zoom / _SIDE)
+        edges = [*(length * i // count // _ALIGNED * _ALIGNED for i in range(count)), length]
+        margins = [_MARGIN if wraps or 0 < edge < length else _FRAME_MARGIN for edge in edges]
+        margins = [margin * math.ceil(window / _MARGIN) for margin in margins]
+        spans = [range(edges[i] - margins[i], edges[i + 1] + margins[i + 1]) for i in range(count)]
+        areas = itertools.starmap(slice, itertools.pairwise(e * result // length for e in edges))
+        axes.append(list(zip(spans, areas, strict=True)))
+    return [
+        Tile((rows, columns), (down, across))
+        for rows, down in axes[0]
+        for columns, across in axes[1]
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Canvas:
+    """The result, to which tiles are painted in any order."""
+
+    scene: Scene
+    alpha: np.ndarray | None  # The target's.
+    image: np.ndarray
+    confidence: np.ndarray
+
+    @classmethod
+    def like(cls, low: np.ndarray, scene: Scene) -> Self:
+        image = np.empty(scene.shape + low.shape[2:], low.dtype)
+        return cls(scene, alpha_of(low), image, np.empty(scene.shape, np.uint8))
+
+    def paint(self, tile: Tile, teachers: Sequence[Examples], effort: Effort) -> None:
+        target, zoom = self.scene.target, self.scene.zoom
+        low = target.crop(*tile.box, target.samples.shape[2])
+        high, confidence = sharpen(low, tile.box, self.scene, teachers, effort)
+        if self.scene.shape == (target.shape[0] * zoom, target.shape[1] * zoom):
+            offsets = (span.start * zoom for span in tile.box)
+            high = high[
+                tuple(
+                    slice(a.start - o, a.stop - o) for a, o in zip(tile.area, offsets, strict=True)
+                )
+            ]
+        else:
+            high = apply_taps(high, *self._taps(tile, zoom))
+        down, across = self._taps(tile, 1)
+        chroma, colour = low[0] - luma(low[0]), colour_of(self.image)[tile.area]
+
+        def paint_band(start: int, stop: int) -> None:
+            rows = Taps(down.indices[start:stop], down.weights[start:stop], down.length)
+            band = apply_taps(chroma, rows, across)
+            for channel in range(band.shape[2]):
+                band[..., channel] += high[start:stop]
+            colour[start:stop] = target.encoding.encode(band)
+            sureness = _BYTES.encode(apply_taps(confidence, rows, across))
+            self.confidence[tile.area][start:stop] = sureness
+
+        in_bands(paint_band, len(high), _BAND_ROWS)
+        if self.alpha is not None:
+            alpha = target.cut(self.alpha, *tile.box)
+            encoding = Encoding.of(alpha, "the picture's alpha")
+            enlarged = (
+                apply_taps(encoding.decode(alpha) - 1, down, across) + 1
+            )  # Opaque stays exact.
+            self.image[*tile.area, -1] = encoding.encode(enlarged)
+
+    def _taps(self, tile: Tile, zoom: int) -> tuple[Taps, Taps]:
+        """From the tile's pixels at `zoom` to the result's."""
+
+        def along(axis: int) -> Taps:
+            span, area = tile.box[axis], tile.area[axis]
+            step = self.scene.target.shape[axis] * zoom / self.scene.shape[axis]
+            centres = (np.arange(area.start, area.stop) + 0.5) * step - 0.5 - span.start * zoom
+            if step <= 1:
+                return Taps.at(centres, cubic, 2, len(span) * zoom)
+            return Taps.at(centres, lambda x: _lanczos(x / step), 3 * step, len(span) * zoom)
+
+        return along(0), along(1)
+
+
+_BYTES = Encoding(np.dtype(np.uint8), 0, 255)
+
+
+def _lanczos(x: np.ndarray) -> np.ndarray:
+    """Keeps more of the finest detail than bicubic does."""
+    return np.sinc(x) * np.sinc(x / 3) * (np.abs(x) < 3)
