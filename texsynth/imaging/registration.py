@@ -127,7 +127,8 @@ def _refined(
     if min(fixed[0].shape) < 2 or (fixed[1] & moving[1]).sum() < _MIN_SIDE**2:
         return None
     mine, theirs = flow.pattern(fixed), flow.pattern(moving)
-    change = align(mine[0], mine[1] & theirs[1], theirs, np.eye(3)[None], **_FIT)[0][0]
+    weights = (mine[1] & theirs[1]).astype(np.float32)
+    change = align(mine[0], weights, theirs, np.eye(3)[None], **_FIT)[0][0]
     likeness = flow.likeness(mine, theirs, *mapped_grid(change, mine[0].shape))
     placed = replace(rough.moved(grid @ change @ np.linalg.inv(grid)), likeness=likeness)
     if not likeness > _PROMISING / 2:
