@@ -22,3 +22,25 @@ def dilate(mask: np.ndarray, radius: int) -> np.ndarray:
     radius = min(radius, max(mask.shape))
     clear = all_in_window(np.pad(~mask, radius, constant_values=True), 2 * radius + 1)
     return ~clear[: mask.shape[0], : mask.shape[1]]
+
+
+def distance_to(mask: np.ndarray) -> np.ndarray:
+    """Each pixel's city-block distance to a true pixel."""
+    distance = np.where(mask, np.int32(0), np.int32(sum(mask.shape)))
+    for _ in range(2):
+        at = np.arange(len(distance), dtype=np.int32)[:, None]
+        from_above = np.minimum.accumulate(distance - at) + at
+        from_below = np.minimum.accumulate((distance + at)[::-1])[::-1] - at
+        distance = np.minimum(from_above, from_below).T
+    return distance
+
+
+def bounds(mask: np.ndarray, margin: int = 0) -> tuple[slice, slice]:
+    """The box around the true pixels, widened by `margin` as far as the frame."""
+    rows = np.flatnonzero(mask.any(axis=1))
+    columns = np.flatnonzero(mask[rows[0] : rows[-1] + 1].any(axis=0))
+    down, across = (
+        slice(max(int(lines[0]) - margin, 0), min(int(lines[-1]) + 1 + margin, side))
+        for lines, side in zip((rows, columns), mask.shape, strict=True)
+    )
+    return down, across

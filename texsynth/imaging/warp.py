@@ -8,10 +8,28 @@ from texsynth.runtime.threads import in_bands
 _BAND_POINTS = 1 << 15  # Enough work to repay handing a band to a thread.
 
 
+def translation(down: float, across: float) -> np.ndarray:
+    return np.array([[1, 0, down], [0, 1, across], [0, 0, 1]], float)
+
+
+def grid_map(steps: tuple[float, float], corner: tuple[float, float] = (0, 0)) -> np.ndarray:
+    """Maps a grid of pixels `steps` in size, whose first starts at pixel `corner`, to a picture."""
+    (down, across), (top, left) = steps, corner
+    return translation(top + (down - 1) / 2, left + (across - 1) / 2) @ np.diag([down, across, 1])
+
+
 def transform(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Map (..., 2) points through a 3×3 matrix that acts on (row, column, 1)."""
     mapped = points @ homography[:, :2].T + homography[:, 2]
     return mapped[..., :2] / mapped[..., 2:]
+
+
+def project(homographies: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (n, m) rows and columns to which n homographies send m points."""
+    units = np.vstack([points.T, np.ones(len(points))], dtype=np.float32)
+    down, across, depth = (homographies.astype(np.float32) @ units).transpose(1, 0, 2)
+    depth = np.maximum(depth, 1e-6)  # Points behind the camera fly off the picture.
+    return down / depth, across / depth
 
 
 def mapped_grid(homography: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -27,6 +45,13 @@ def mapped_grid(homography: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndar
 def inside(shape: tuple[int, ...], rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Which points lie on a picture of `shape`."""
     return (rows > -0.5) & (rows < shape[0] - 0.5) & (columns > -0.5) & (columns < shape[1] - 0.5)
+
+
+def marked_at(mask: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The nearest pixel of `mask` to each point; false off the picture."""
+    framed = inside(mask.shape, rows, columns)
+    down, across = (np.where(framed, axis + 0.5, 0).astype(np.intp) for axis in (rows, columns))
+    return framed & mask.ravel().take(down * mask.shape[1] + across)
 
 
 def sample(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

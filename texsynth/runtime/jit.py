@@ -7,6 +7,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,8 +25,17 @@ def kernel(function: Function) -> Function:
         function, nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True
     )
     with contextlib.suppress(RuntimeError):  # Nowhere to write: compile afresh in each process.
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
+
+
+class _QuickCache(FunctionCache):
+    """Loads machine code without first importing all of numba's compiler, which takes 0.4 s."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 class _CompileNotice(event.Listener):

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from texsynth.imaging.morphology import all_in_window
 
 
 @dataclass(frozen=True)
@@ -29,33 +28,43 @@ class Exemplar:
 
 @dataclass(frozen=True)
 class Atlas(Exemplar):
-    """Exemplars side by side in one collage, so that a match is just a (row, column)."""
+    """Exemplars packed in one collage, so that a match is just a (row, column)."""
 
-    lefts: np.ndarray  # The column at which each exemplar starts.
+    corners: np.ndarray  # (n, 2): where each exemplar starts.
 
     @classmethod
-    def of(cls, exemplars: Sequence[Exemplar]) -> Self:
-        # An unusable column between neighbours keeps windows from straddling them.
-        edges = np.cumsum([0] + [exemplar.usable.shape[1] + 1 for exemplar in exemplars])
-        shape = (max(len(exemplar.usable) for exemplar in exemplars), edges[-1] - 1)
+    def of(cls, exemplars: Sequence[Exemplar], pitch: int = 1) -> Self:
+        """Pack exemplars at multiples of `pitch`, with unusable gaps that no window can straddle."""
+        corners, shape = _packed([exemplar.usable.shape for exemplar in exemplars], pitch)
 
         def collage(layers: list[np.ndarray]) -> np.ndarray:
             if len(layers) == 1:
                 return np.ascontiguousarray(layers[0])
             whole = np.zeros(shape + layers[0].shape[2:], layers[0].dtype)
-            for layer, left in zip(layers, edges, strict=False):
-                whole[: len(layer), left : left + layer.shape[1]] = layer
+            for layer, (top, left) in zip(layers, corners, strict=True):
+                whole[top : top + len(layer), left : left + layer.shape[1]] = layer
             return whole
 
         guide = collage([exemplar.guide for exemplar in exemplars])
         shared = all(exemplar.payload is exemplar.guide for exemplar in exemplars)
         payload = guide if shared else collage([exemplar.payload for exemplar in exemplars])
-        return cls(guide, payload, collage([exemplar.usable for exemplar in exemplars]), edges[:-1])
+        return cls(guide, payload, collage([exemplar.usable for exemplar in exemplars]), corners)
 
-    def origins(self, extent: int) -> np.ndarray:
-        """Where a square of `extent` pixels can be anchored with all of it usable."""
-        return all_in_window(self.usable, extent)
+    def exemplar_at(self, positions: np.ndarray) -> np.ndarray:
+        """The number of the exemplar that each of (..., 2) positions belongs to."""
+        numbers = np.zeros(positions.shape[:-1], np.intp)
+        for number, (top, left) in enumerate(self.corners):
+            numbers[(positions[..., 0] >= top) & (positions[..., 1] >= left)] = number
+        return numbers
 
-    def exemplar_at(self, columns: np.ndarray) -> np.ndarray:
-        """The number of the exemplar that each column belongs to."""
-        return np.maximum(np.searchsorted(self.lefts, columns, side="right") - 1, 0)
+
+def _packed(shapes: list[tuple[int, ...]], pitch: int) -> tuple[np.ndarray, tuple[int, int]]:
+    """Corners that fill columns from top to bottom, and the size of the whole."""
+    rooms = -(-np.array(shapes) // pitch) * pitch + pitch
+    corners, top, left, right = [], 0, 0, 0
+    for height, width in rooms:
+        if top + height > rooms[:, 0].max():
+            top, left = 0, right
+        corners.append((top, left))
+        top, right = top + height, max(right, left + width)
+    return np.array(corners, np.int32), (rooms[:, 0].max() - pitch, right - pitch)

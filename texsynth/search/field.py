@@ -97,3 +97,11 @@ class Field:
     def nudged(self, distance: int = 1) -> np.ndarray:
         """Candidates `distance` pixels to each side of the best match."""
         return self.matches[:, :1] + distance * _SIDES
+
+    def doubled(self, grid: Grid) -> "Field":
+        """This field carried to `grid`, a level twice as fine; each window follows its parent."""
+        origins = grid.origins
+        parents = self.grid.nearest((origins + grid.extent / 2) / 2 - self.grid.extent / 2)
+        matches = 2 * self.matches[parents] + (origins - 2 * self.grid.origins[parents])[:, None]
+        matches = np.maximum(matches, NOWHERE)
+        return Field(grid, matches, self.errors[parents], self.gains[parents], self.biases[parents])

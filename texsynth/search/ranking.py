@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from texsynth.imaging.morphology import all_in_window
 from texsynth.runtime.jit import kernel
 from texsynth.runtime.threads import in_bands
 from texsynth.search.exemplar import Atlas
@@ -58,7 +59,7 @@ class Ranker:
     @cached_property
     def allowed(self) -> np.ndarray:
         """Where a match may be anchored."""
-        return self.atlas.origins(self.metric.extent)
+        return all_in_window(self.atlas.usable, self.metric.extent)
 
     def rank(
         self,
