@@ -1,6 +1,7 @@
 """Pictures and masks from disk, told apart by their contents and not by their names."""
 
 import os
+import struct
 from dataclasses import replace
 from importlib import import_module
 from typing import BinaryIO
@@ -105,7 +106,7 @@ def _decode(file: BinaryIO, name: str) -> tuple[np.ndarray, Metadata, Image.Exif
         pixels = pixels[..., 2:]
     try:
         exif = Image.Image.getexif(image)  # PNG's own method would decode the pixels again.
-    except (SyntaxError, ValueError):  # Viewers show a picture whose EXIF is garbled.
+    except (SyntaxError, ValueError, struct.error):  # Viewers show a picture whose EXIF is garbled.
         exif = Image.Exif()
     return pixels, metadata, exif
 

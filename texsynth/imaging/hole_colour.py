@@ -7,55 +7,64 @@ from scipy import ndimage
 
 from texsynth.imaging.pictures import colour_of, full_scale, luma
 
-# Distances are in 8-bit levels, in the channel that differs most.
-_PAINT = 2  # Rounding in an editor's colour management moves paint this far.
-_JPEG_PAINT = 6  # And compression, away from edges.
-_JPEG_RINGING = 40  # Near an edge.
-_JPEG_BLOCK = 8  # How far ringing reaches, in pixels.
-_SHADOW = 12  # Beyond real black lies near-black; beyond paint lies anything.
-_SPECK = 64  # Pixels. No one paints a hole this small.
-_PANE = 32 * 32  # Nor, up to this size, one that is dwarfed by another.
-_DWARFED = 20
+# Distances are in 8-bit levels.
 _VIVID = 192  # Between its channels. Photographs hold no such colour, so all of it is paint.
+_VIVID_PAINT, _VIVID_SMEAR = 64, 128  # How far JPEG moves it: in a stroke, and at the edge.
+_JPEG_PAINT = 5  # JPEG keeps flat paint this close, on average over 3×3 pixels.
+_JPEG_RINGING = 40  # And single pixels near an edge.
+_SHADOW = 24  # Beside real black lies near-black; beside paint lies anything.
+_MOST_SHADOW = 0.2  # Of the border of a painted area, unless its outline is as smooth as a brush's.
+_MOST_RAGGED = 0.03  # Share of a brushed outline that a majority filter changes.
+_SPECK = 64  # Pixels. No one paints a hole this small,
+_PANE, _DWARFED = 32 * 32, 20  # nor one up to this size, beside one this many times larger.
 _EIGHT_WAYS = np.ones((3, 3), bool)
 
 
 def painted_hole(image: np.ndarray, colour: Sequence[int], *, lossy: bool = False) -> np.ndarray:
     """True where `image` was painted in an 8-bit RGB `colour`, but not where it really has it.
 
-    Paint comes in large flat areas with a hard edge. The black of a dark window comes in specks,
-    or fades into near-black. `lossy` allows for the ringing of JPEG.
+    Paint comes in large flat areas with a hard or a smooth edge. The black of a dark window comes
+    in specks, or is ragged and fades into near-black. `lossy` allows for the ringing of JPEG.
     """
-    distance = _distance(image, colour)
-    hole = distance <= _PAINT
-    if lossy:
-        flat = ndimage.minimum_filter(distance <= _JPEG_PAINT, _JPEG_BLOCK // 2 + 1)
-        ringing = distance <= _JPEG_RINGING
-        hole = ndimage.binary_dilation(flat, _EIGHT_WAYS, _JPEG_BLOCK + 2, mask=ringing)
-    if max(colour) - min(colour) < _VIVID:
-        hole = _hard_edged(hole, distance > (_JPEG_RINGING + _SHADOW if lossy else _SHADOW))
-    # Compression smears the paint's colour over the next pixels.
-    return ndimage.maximum_filter(hole, 5) if lossy else hole
+    is_vivid = max(colour) - min(colour) >= _VIVID and colour_of(image).shape[2] == 3
+    distance = _distance(image, colour, by_luma=lossy and len(set(colour)) == 1)
+    if not lossy:
+        return distance <= 1 if is_vivid else _paint_among(distance == 0, distance, gap=0)
+    if is_vivid:
+        core, fringe = distance <= _VIVID_PAINT, distance <= _VIVID_SMEAR
+    else:
+        flat = ndimage.uniform_filter(distance, 3, np.float32) <= _JPEG_PAINT
+        core, fringe = _paint_among(flat, distance, gap=2), distance <= _JPEG_RINGING
+    # Compression smears the paint's colour over the next pixels too.
+    return ndimage.maximum_filter(ndimage.binary_dilation(core, _EIGHT_WAYS, 4, mask=fringe), 5)
 
 
-def _distance(image: np.ndarray, colour: Sequence[int]) -> np.ndarray:
-    channels = colour_of(image)
-    target = np.array(colour, np.float32)
-    target = luma(target[None])[0] if channels.shape[2] == 1 else target
+def _distance(image: np.ndarray, colour: Sequence[int], *, by_luma: bool) -> np.ndarray:
+    """In the channel that differs most. JPEG keeps luma sharper than any one channel."""
+    channels, target = colour_of(image), np.array([[colour]], np.float32)
+    if by_luma or channels.shape[2] == 1:
+        channels, target = luma(channels), luma(target)
     to_levels = np.float32(255 / full_scale(image.dtype))
     distance = np.zeros(image.shape[:2], np.uint8)
-    for channel, level in zip(np.moveaxis(channels, 2, 0), target, strict=True):
-        apart = np.fmin(np.abs(channel * to_levels - level), 255)
+    for channel, level in zip(np.moveaxis(channels, 2, 0), target.ravel(), strict=True):
+        apart = np.fmin(np.abs(channel * to_levels - level) + 0.5, 255)
         np.maximum(distance, apart.astype(np.uint8), out=distance)
     return distance
 
 
-def _hard_edged(areas: np.ndarray, unlike: np.ndarray) -> np.ndarray:
-    """Those of `areas` that are large, and mostly bordered by pixels `unlike` their colour."""
+def _paint_among(areas: np.ndarray, distance: np.ndarray, gap: int) -> np.ndarray:
+    """Those of the flat `areas` that look painted. Their border starts `gap` pixels out."""
     labels, count = ndimage.label(areas, _EIGHT_WAYS)
-    beside = ndimage.maximum_filter(labels, 3)
-    border = (beside > 0) & ~areas
-    length = np.bincount(beside[border], minlength=count + 1)
-    hard = 2 * np.bincount(beside[border & unlike], minlength=count + 1) >= length
-    sizes = np.bincount(labels[areas], minlength=count + 1) * hard
+    nearest = ndimage.maximum_filter(labels, 2 * gap + 3)
+    border = (nearest > 0) & ~ndimage.maximum_filter(areas, 2 * gap + 1)
+
+    def tally(where: np.ndarray) -> np.ndarray:
+        return np.bincount(nearest[where], minlength=count + 1)
+
+    length, sizes = np.maximum(tally(border), 1), tally(areas)
+    shadow = tally(border & (distance <= _SHADOW)) / length
+    ragged = tally(areas != (ndimage.uniform_filter(areas, 3, np.float32) > 0.5)) / length
+    # The user says that there is paint, so the larger areas get the benefit of the doubt.
+    allowed = _MOST_SHADOW * (1 + 2 * np.sqrt(sizes / max(sizes.max(), 1)))
+    sizes *= (shadow <= allowed) | (ragged <= _MOST_RAGGED)
     return (sizes >= np.clip(sizes.max() / _DWARFED, _SPECK, _PANE))[labels]
