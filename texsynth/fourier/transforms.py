@@ -1,0 +1,78 @@
+"""FFTW's transforms, safe in threads and the same in every run."""
+
+import math
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+
+def _import_pyfftw() -> ModuleType:
+    """Import pyFFTW but put off its `interfaces`, which spend half a second on SciPy and Dask."""
+    name = "pyfftw.interfaces"
+    if "pyfftw" in sys.modules:
+        return import_module("pyfftw")
+    stand_in = sys.modules[name] = ModuleType(name)
+    try:
+        return import_module("pyfftw")
+    finally:
+        del sys.modules[name]
+        vars(stand_in)["__getattr__"] = lambda item: getattr(import_module(name), item)
+
+
+_pyfftw = _import_pyfftw()
+
+
+def precision(dtype: DTypeLike) -> np.dtype:
+    """The type to work in: float32 for float32 and float16, and float64 for all else."""
+    given = np.dtype(dtype)
+    return np.dtype(np.float32 if given.kind == "f" and given.itemsize <= 4 else np.float64)
+
+
+def fast_length(length: int) -> int:
+    """The shortest length from `length` up that FFTW does well unmeasured: 2ⁿ times a small odd."""
+    return min(odd << max(math.ceil(length / odd) - 1, 1).bit_length() for odd in (1, 3, 5, 9, 15))
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """An empty array that vector instructions can use, so that FFTW always picks the same plan."""
+    return _pyfftw.empty_aligned(shape, dtype, n=64)
+
+
+def plan(source: np.ndarray, target: np.ndarray, axes: range, *, backward: bool = False) -> Any:
+    """A plan whose `execute()` transforms `source`, destroying it, into `target`, unnormalised.
+
+    A plan belongs to one thread. Measured plans would give other bits in each run.
+    """
+    direction = "FFTW_BACKWARD" if backward else "FFTW_FORWARD"
+    flags = ("FFTW_ESTIMATE", "FFTW_DESTROY_INPUT")
+    return _pyfftw.FFTW(source, target, tuple(axes), direction, flags)
+
+
+def half_spectrum(signal: np.ndarray) -> np.ndarray:
+    """An empty array for the transform of the real `signal`."""
+    shape = (*signal.shape[:-1], signal.shape[-1] // 2 + 1)
+    return aligned(shape, np.result_type(signal, np.complex64))
+
+
+def forward(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The real transform of the last `len(shape)` axes, padded with zeros to `shape`."""
+    axes = range(array.ndim - len(shape), array.ndim)
+    padded = aligned(array.shape[: axes.start] + shape, precision(array.dtype))
+    spectrum = half_spectrum(padded)
+    padded.fill(0)
+    padded[tuple(map(slice, array.shape))] = array
+    plan(padded, spectrum, axes).execute()
+    return spectrum
+
+
+def inverse(spectrum: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Undo `forward`. The spectrum is kept."""
+    axes = range(spectrum.ndim - len(shape), spectrum.ndim)
+    signal = aligned(spectrum.shape[: axes.start] + shape, spectrum.real.dtype)
+    scaled = np.multiply(spectrum, 1 / math.prod(shape), out=half_spectrum(signal))
+    plan(scaled, signal, axes, backward=True).execute()
+    return signal

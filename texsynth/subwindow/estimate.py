@@ -1,0 +1,73 @@
+"""The paper's estimate: covariance as a function of the lag between two samples (3 to 5)."""
+
+import itertools
+from collections.abc import Callable
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from texsynth.runtime.threads import parallel_map
+from texsynth.subwindow.signals import Collection, Signal
+
+Lags = tuple[range, ...]
+Correlator = Callable[[np.ndarray, np.ndarray, Lags], np.ndarray]
+
+_ROUNDING = 16  # An FFT's error is below this many epsilons of its largest sum.
+
+
+def half_of_lags(size: tuple[int, ...]) -> Lags:
+    """The lags within a window that do not point up. Symmetry gives the others."""
+    return (range(size[0]), *(range(1 - side, side) for side in size[1:]))
+
+
+def moments(centred: Collection, correlator: Correlator) -> tuple[np.ndarray, np.ndarray]:
+    """C(v) = Σₜ WI(t) · WI(t + v) / Σₜ W(t) · W(t + v), for weights W and a centred picture I."""
+    size = centred.window.size
+    lags = half_of_lags(size)
+    sums = parallel_map(lambda part: _sums(part, lags, correlator), centred.repacked())
+    products, pairs = (np.sum(terms, axis=0, dtype=float) for terms in zip(*sums, strict=True))
+    seen = pairs > _ROUNDING * np.finfo(centred.dtype).eps * pairs.max()
+    table = np.divide(products, pairs, out=np.zeros_like(products), where=seen)
+    return np.zeros(centred.dimension), _matrix_from(table.astype(centred.dtype), size)
+
+
+def _sums(part: Signal, lags: Lags, correlator: Correlator) -> tuple[np.ndarray, np.ndarray]:
+    if part.weights is None:
+        counts = (
+            np.maximum(n - np.abs(span), 0)
+            for n, span in zip(part.samples.shape, lags, strict=False)
+        )
+        pairs = np.prod(np.meshgrid(*counts, indexing="ij"), axis=0)[..., None, None]
+        return correlator(part.samples, part.samples, lags), pairs
+    weights = part.weights[..., None]
+    weighted = part.samples * weights
+    return correlator(weighted, weighted, lags), correlator(weights, weights, lags)
+
+
+def _matrix_from(half: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """Entry [(p, a), (q, b)] of the matrix is entry [q − p, a, b] of the table."""
+    axes = tuple(range(len(size)))
+    mirrored = np.flip(half, axes).swapaxes(-1, -2)
+    table = np.concatenate([mirrored[:-1], (mirrored[-1:] + half[:1]) / 2, half[1:]])
+    by_channel = np.ascontiguousarray(np.moveaxis(table, -2, 0))  # So that long runs are copied.
+    rows = sliding_window_view(by_channel, size, axis=tuple(axis + 1 for axis in axes))  # type: ignore[call-overload]
+    rows = np.moveaxis(rows, (0, len(size) + 1), (len(size), -1))
+    dimension = np.prod(size) * half.shape[-1]
+    return np.flip(rows, axes).copy().reshape(dimension, dimension)
+
+
+def summed_products(first: np.ndarray, second: np.ndarray, lags: Lags) -> np.ndarray:
+    """The table of `fourier.lagged_products`, one lag at a time: the paper's O(nd) method."""
+    # With zeros after each row, a lag is a plain offset into the flattened picture.
+    padding = [*((0, span.stop) for span in lags), (0, 0)]
+    padded = np.pad(first, padding)
+    left = padded.reshape(-1, first.shape[-1])
+    right = np.pad(second, padding).reshape(left.shape)
+    strides = np.cumprod([1, *padded.shape[-2:0:-1]])[::-1]
+
+    def product(lag: tuple[int, ...]) -> np.ndarray:
+        ahead, behind = max(strides @ lag, 0), max(-strides @ lag, 0)
+        return left[behind : len(left) - ahead].T @ right[ahead : len(left) - behind]
+
+    table = np.array(parallel_map(product, itertools.product(*lags)))
+    return table.reshape(*map(len, lags), *table.shape[1:])
