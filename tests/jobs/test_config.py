@@ -54,8 +54,9 @@ def test_paths_are_relative_to_the_file_and_points_become_rows_and_columns(load,
         CLEAN.replace("1,2 30,4 30,40 1,40", "[[1, 2], [30, 4], [30, 40], [1, 40]]"),
         CLEAN.replace("grow: 10", "<<: &shared {grow: 10}"),
         f"---\n{CLEAN}...\n",
+        f"%YAML 1.2\n---\n{CLEAN}",
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_other_ways_to_save_it_mean_the_same(load, text):
     assert load(text) == load(CLEAN)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from texsynth.cli.report import complain, progress_bar, say
 from texsynth.errors import InputError
-from texsynth.files.atomic import check_writable
+from texsynth.files.atomic import check_writable, remove_drafts
 from texsynth.jobs import runners
 from texsynth.jobs.batch import outstanding, run_jobs
 from texsynth.jobs.job import Job, Outcome, Progress, Step, Study
@@ -45,7 +45,10 @@ def execute(steps: Sequence[Step], how: Running, report: str | None = None) -> i
         return _list(jobs, due)
     if record:
         check_writable(record.path)
-    failures = _run(due, how, record)
+    try:
+        failures = _run(due, how, record)
+    finally:
+        remove_drafts(path for job in due for path in job.outputs)
     if record:
         write_review(jobs, record)
         say(f"{len(due) - failures} done, {len(jobs) - len(due)} up to date, {failures} failed.")

@@ -1,6 +1,8 @@
 """YAML as editors save it, within limits that no real config comes near."""
 
+import contextlib
 import io
+from collections.abc import Iterable
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError, events
@@ -21,8 +23,11 @@ def read_yaml(path: FilePath) -> Any:
     if len(text) > MAX_BYTES:
         raise InputError(f"{path} is past the limit of {MAX_BYTES >> 20} MiB for a config")
     try:
-        _check_growth(text, path)
-        return YAML(typ="safe", pure=True).load(text)
+        # The C parser reads a long list of jobs eight times faster, but only the one in Python
+        # knows all of YAML 1.2, and it explains a fault better.
+        with contextlib.suppress(YAMLError):
+            return _load(text, path, pure=False)
+        return _load(text, path, pure=True)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         raise InputError(f"{path}, line {mark.line + 1}: {_explain(error)}") from error
@@ -49,13 +54,18 @@ def _explain(error: MarkedYAMLError) -> str:
     return f"{problem}: indent with spaces" if "'\\t'" in problem else problem
 
 
-def _check_growth(text: bytes, path: FilePath) -> None:
+def _load(text: bytes, path: FilePath, *, pure: bool) -> Any:
+    _check_growth(YAML(typ="safe", pure=pure).parse(text), path)
+    return YAML(typ="safe", pure=pure).load(text)
+
+
+def _check_growth(parsed: Iterable[events.Event], path: FilePath) -> None:
     """Count what aliases would expand to, from the parser's events and before anything is built."""
     sizes: dict[str | None, float] = {}
     unfinished: list[tuple[str | None, float]] = []
     values = repeats = 0.0
     key, previous = "", None
-    for event in YAML(typ="safe", pure=True).parse(text):
+    for event in parsed:
         if isinstance(event, events.AliasEvent):
             repeats += sizes.get(event.anchor, 1)
         elif isinstance(event, events.ScalarEvent):

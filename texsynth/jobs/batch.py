@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from texsynth.files.atomic import remove_drafts
 from texsynth.jobs.job import Job, Study
 from texsynth.jobs.record import Record
 from texsynth.jobs.runners import Ended, Runner
@@ -21,22 +20,19 @@ def outstanding(jobs: Sequence[Job], record: Record | None) -> list[Job]:
 def run_jobs(jobs: Sequence[Job], runner: Runner, record: Record | None) -> Ended:
     """Yield each job as it ends, once it is on record."""
     failed: set[str] = set()
-    try:
-        for wave in _waves(jobs):
+    for wave in _waves(jobs):
+        if record:
+            record.queue(wave)
+        for job in wave:
+            job.preview = record and record.preview_path(job)
+            if broken := next((need for need in job.needs if need in failed), None):
+                job.problem = f"{job.label}: not tried, because the job for {broken} failed"
+        for job, outcome in runner(wave):
+            if outcome.error:
+                failed.add(job.outputs[0])
             if record:
-                record.queue(wave)
-            for job in wave:
-                job.preview = record and record.preview_path(job)
-                if broken := next((need for need in job.needs if need in failed), None):
-                    job.problem = f"{job.label}: not tried, because the job for {broken} failed"
-            for job, outcome in runner(wave):
-                if outcome.error:
-                    failed.add(job.outputs[0])
-                if record:
-                    record.finish(job, outcome)
-                yield job, outcome
-    finally:
-        remove_drafts(path for job in jobs for path in job.outputs)
+                record.finish(job, outcome)
+            yield job, outcome
     if record:
         record.tidy()
 

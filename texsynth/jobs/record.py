@@ -1,6 +1,7 @@
 """The JSON Lines record of a batch, from which a later run knows what is left to do."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import os
@@ -33,6 +34,9 @@ class Record:
         self.folder = folder
         self.path = os.path.join(folder, "record.jsonl")
         self._base = os.path.join(os.path.dirname(os.path.abspath(folder)), "")
+        self._portable = functools.cache(
+            lambda path: os.path.abspath(path).removeprefix(self._base)
+        )
         self._lines: dict[str, Line] = {}
         self._changed = False
         with (
@@ -128,9 +132,6 @@ class Record:
                 file.write(_encoded(lines))
         except OSError as error:
             raise InputError(f"cannot write {self.path}: {error.strerror}") from error
-
-    def _portable(self, path: str) -> str:
-        return os.path.abspath(path).removeprefix(self._base)
 
     def _stamps(self, job: Job) -> dict[str, list[int] | None]:
         return {self._portable(path): stamp(path) for path in job.inputs}

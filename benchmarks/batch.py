@@ -1,0 +1,131 @@
+"""A batch of 512² facades on one worker and on two, and planning or resuming a whole city.
+
+    python benchmarks/batch.py [PHOTOGRAPH ...] [--facades 500] [--planned 50000] [--task fill]
+
+Overhead is all that one single-threaded worker spends beyond the API call on the same pictures.
+"""
+
+import argparse
+import os
+import resource
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from commands import SAMPLE, TEXSYNTH, Cost, apart, box, cost_of, peak_mib, photograph_at, row
+from PIL import Image
+
+import texsynth
+from texsynth.files.finding import pictures_in
+from texsynth.files.reading import read_picture
+from texsynth.jobs.config import load_config
+from texsynth.jobs.job import Outcome
+from texsynth.jobs.plan import plan
+from texsynth.jobs.record import Record
+
+SIZE = (512, 512)
+OPTIONS = {
+    "fill": ["--mask", "mask.png"],
+    "super-resolve": ["--source", "near.png", "--scale", "2"],
+}
+CITY = """\
+jobs:
+  - task: fill
+    input: facades/**/*.jpg
+    mask: masks/{name}.png
+    output: filled/{name}.png
+"""
+
+
+def make_facades(photographs: list[str], count: int, folder: Path) -> None:
+    """Crops at random places, in ten folders."""
+    rng = np.random.default_rng(0)
+    images = [photograph_at(path, (1024, 768)) for path in photographs]
+    for number in range(count):
+        left, top = rng.integers([512, 256]).tolist()
+        path = folder / f"facades/{number % 10}/{number}.jpg"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        images[number % len(images)].crop((left, top, left + 512, top + 512)).save(path, quality=92)
+    Image.fromarray(box(SIZE)).save(folder / "mask.png")
+    images[0].crop((0, 0, *SIZE)).save(folder / "near.png")
+
+
+def bare_calls(task: str, folder: Path) -> Cost:
+    os.environ["TEXSYNTH_THREADS"] = "1"
+    hole, near, seconds = box(SIZE), read_picture(folder / "near.png").pixels, []
+    paths = pictures_in(folder / "facades")
+    for path in paths[:1] + paths:
+        pixels, started = read_picture(path).pixels, time.perf_counter()
+        if task == "fill":
+            texsynth.fill_holes(pixels, hole)
+        else:
+            texsynth.super_resolve(pixels, [near], scale=2)
+        seconds.append(time.perf_counter() - started)
+    return Cost(sum(seconds[1:]), peak_mib(resource.getrusage(resource.RUSAGE_SELF)))
+
+
+def throughput(photographs: list[str], count: int, task: str, folder: Path) -> None:
+    def batch(pictures: str, workers: int) -> Cost:
+        shutil.rmtree(folder / "out", ignore_errors=True)
+        command = [TEXSYNTH, task, pictures, *OPTIONS[task], "-o", "out", f"--jobs={workers}"]
+        return cost_of(command, folder, TEXSYNTH_THREADS=str(workers))
+
+    apart(make_facades, photographs, count, folder)
+    bare = apart(bare_calls, task, folder)
+    tenth, one, two = batch("facades/0", 1), batch("facades", 1), batch("facades", 2)
+    row(f"{task}, {count} facades", "Seconds", "Peak of a process (MiB)", header=True)
+    runs = {"API calls alone": bare, "One worker": one, "Two workers": two}
+    for name, cost in (runs | {"One worker, a tenth of the facades": tenth}).items():
+        row(name, f"{cost.seconds:.1f}", f"{cost.peak_mib:.0f}")
+    print(f"\nTwo workers: {one.seconds / two.seconds:.2f}× one.", end=" ")
+    print(f"Overhead: {one.seconds / bare.seconds - 1:.1%}.\n")
+
+
+def make_city(count: int, folder: Path) -> None:
+    """Planning opens no picture, so empty files serve."""
+    for tree, suffix in ("facades", "jpg"), ("masks", "png"), ("filled", "png"):
+        for number in range(count):
+            path = folder / f"{tree}/{number // 500}/{number}.{suffix}"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+    (folder / "city.yaml").write_text(CITY)
+
+
+def record_as_done(folder: Path) -> None:
+    jobs, record = plan(load_config(str(folder / "city.yaml"))), Record(f"{folder}/city-report")
+    record.queue(jobs)
+    for job in jobs:
+        record.finish(job, Outcome())
+    record.tidy()
+
+
+def planning(count: int, folder: Path) -> None:
+    make_city(count, folder)
+    listing = cost_of([TEXSYNTH, "run", "city.yaml", "--dry-run"], folder)
+    apart(record_as_done, folder)
+    resuming = cost_of([TEXSYNTH, "run", "city.yaml"], folder)
+    row(f"{count} jobs", "Seconds", "Peak (MiB)", header=True)
+    for name, cost in {"Plan and list": listing, "Resume, and write the review": resuming}.items():
+        row(name, f"{cost.seconds:.1f}", f"{cost.peak_mib:.0f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photographs", nargs="*", default=[SAMPLE], help="files or folders")
+    parser.add_argument("--facades", type=int, default=500, help="0 skips this part")
+    parser.add_argument("--planned", type=int, default=50_000, help="0 skips this part")
+    parser.add_argument("--task", choices=OPTIONS, default="fill")
+    given = parser.parse_args()
+    photographs = [path for place in given.photographs for path in pictures_in(place)]
+    if given.facades:
+        with tempfile.TemporaryDirectory() as scratch:
+            throughput(photographs, given.facades, given.task, Path(scratch))
+    if given.planned:
+        with tempfile.TemporaryDirectory() as scratch:
+            planning(given.planned, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
