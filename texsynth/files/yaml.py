@@ -51,6 +51,8 @@ def _explain(error: MarkedYAMLError) -> str:
         return f"{problem}: put a path with backslashes in single quotes"
     if "alias" in f"{error.context} {problem}" or "<scalar>" in problem:
         return f"{problem}: check the indentation, and quote a value that starts with * or {{"
+    if "mapping values" in problem:
+        return f"{problem}: check the indentation, and that a plain space follows each key's colon"
     return f"{problem}: indent with spaces" if "'\\t'" in problem else problem
 
 

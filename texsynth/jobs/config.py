@@ -42,7 +42,7 @@ def parse_step(entry: Any, folder: str) -> Step:
         given[name] = value
     if "task" not in given:
         raise InputError(f"task is missing: give {', '.join(TASKS)} or an experiment")
-    task = str(given.pop("task")).replace("_", "-")
+    task = str(given.pop("task")).lower().replace("_", "-")
     step = (
         TASKS[task].parse(given, lambda option: option.name)
         if task in TASKS
@@ -78,6 +78,10 @@ def parse_study(task: str, given: Mapping[str, Any], folder: str) -> Study:
 
 
 def _located(path: str, folder: str) -> str:
+    try:
+        os.fsencode(path)
+    except UnicodeEncodeError:  # Under an ASCII locale, names on disk are UTF-8 all the same.
+        path = os.fsdecode(path.encode(errors="replace"))
     if re.search(r"[\0-\x1f\x85\xa0\u2028\u2029]", path) and not os.path.exists(
         os.path.join(folder, path)
     ):

@@ -27,16 +27,15 @@ def stamp(path: str) -> list[int] | None:
 class Record:
     """A line is added when a job is queued and when it ends; the last for each output counts.
 
-    Paths are relative to the report's parent folder where they can be, so a project can move.
+    Paths are relative to the report's parent folder, so that a project can move.
     """
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.path = os.path.join(folder, "record.jsonl")
-        self._base = os.path.join(os.path.dirname(os.path.abspath(folder)), "")
-        self._portable = functools.cache(
-            lambda path: os.path.abspath(path).removeprefix(self._base)
-        )
+        self._base = os.path.dirname(os.path.abspath(folder))
+        self._portable = functools.cache(self._relative)
+        self._relative_folder = functools.cache(self._folder_from_base)
         self._lines: dict[str, Line] = {}
         self._changed = False
         with (
@@ -59,7 +58,7 @@ class Record:
         }
 
     def located(self, path: str) -> str:
-        return path if os.path.isabs(path) else self._base + path
+        return os.path.normpath(os.path.join(self._base, path))
 
     def line(self, job: Job) -> Line | None:
         return self._lines.get(self._portable(job.outputs[0]))
@@ -132,6 +131,16 @@ class Record:
                 file.write(_encoded(lines))
         except OSError as error:
             raise InputError(f"cannot write {self.path}: {error.strerror}") from error
+
+    def _relative(self, path: str) -> str:
+        folder, name = os.path.split(path)
+        return os.path.normpath(os.path.join(self._relative_folder(folder), name))
+
+    def _folder_from_base(self, folder: str) -> str:
+        try:
+            return os.path.relpath(folder or ".", self._base)
+        except ValueError:  # On another drive.
+            return os.path.abspath(folder)
 
     def _stamps(self, job: Job) -> dict[str, list[int] | None]:
         return {self._portable(path): stamp(path) for path in job.inputs}

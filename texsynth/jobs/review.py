@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from html import escape
+from pathlib import Path
 from urllib.parse import quote
 
 from texsynth.files.atomic import write_files
@@ -66,11 +67,11 @@ def _card(job: Job, line: Line, record: Record) -> str:
     if line["status"] == "failed":
         caption = f"<b>{escape(line['input'] or line['task'])}</b>\n{escape(line['error'])}"
         return f'<figure class="failed"><figcaption>{caption}</figcaption></figure>'
-    target = _link(line["output"], record)
+    target = _link(line["output"])
     caption = f'<a href="{target}">{escape(line["output"])}</a><small>{line["task"]}'
     picture = ""
     if not isinstance(job.settings, Study):
-        origin = f'<a href="{_link(line["input"], record)}">{escape(line["input"])}</a>'
+        origin = f'<a href="{_link(line["input"])}">{escape(line["input"])}</a>'
         caption += f" of {origin}, doubt {line.get('doubt', 0):.2f}"
         source = record.preview_path(job).removeprefix(os.path.join(record.folder, ""))
         image = f'<img loading="lazy" alt="Before and after" src="{source.replace(os.sep, "/")}">'
@@ -79,6 +80,7 @@ def _card(job: Job, line: Line, record: Record) -> str:
     return f"<figure>{picture}<figcaption>{caption}{notes}</small></figcaption></figure>"
 
 
-def _link(path: str, record: Record) -> str:
-    relative = os.path.relpath(path, record.folder) if os.path.isabs(path) else f"../{path}"
-    return quote(os.fsencode(relative.replace(os.sep, "/")))
+def _link(path: str) -> str:
+    if os.path.isabs(path):
+        return Path(path).as_uri()
+    return quote(os.fsencode(f"../{path.replace(os.sep, '/')}"))
