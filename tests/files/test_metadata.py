@@ -69,6 +69,14 @@ def test_the_thumbnail_is_dropped(tmp_path):
     assert thumbnail not in path.read_bytes()
 
 
+def test_a_tag_of_the_wrong_type_is_dropped(tmp_path):
+    entry = struct.pack("<HHHIII", 1, Base.Software, 4, 1, 70000, 0)
+    Image.fromarray(PIXELS).save(tmp_path / "in.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0" + entry)
+    picture = read_picture(tmp_path / "in.jpg")
+    write_picture(tmp_path / "out.tif", picture.pixels, picture.metadata)
+    assert read_picture(tmp_path / "out.tif").metadata.description == {}
+
+
 def test_a_format_without_tags_says_what_it_loses(tagged):
     assert len(losses("out.bmp", tagged.pixels, tagged.metadata)) == 2
 

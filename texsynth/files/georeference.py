@@ -1,5 +1,6 @@
 """Where a picture lies on the ground: GeoTIFF tags, and the side files that GIS programs read."""
 
+import operator
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -52,7 +53,7 @@ class Georeference:
         centred = _PIXEL_IS_POINT in np.reshape(tags.get(_KEYS, ()), (-1, 4)).tolist()
         to_old = _to_old_pixels(across, down, centred)
         if _PIXEL_SCALE in tags:
-            tags[_PIXEL_SCALE] = np.divide(tags[_PIXEL_SCALE], (across, down, 1)).tolist()
+            tags[_PIXEL_SCALE] = list(map(operator.truediv, tags[_PIXEL_SCALE], (across, down, 1)))
         if _TIE_POINTS in tags:
             points = np.array(tags[_TIE_POINTS], float).reshape(-1, 6)
             points[:, :2] = (points[:, :2] - to_old[:2, 3]) * (across, down)

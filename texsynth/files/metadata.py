@@ -1,6 +1,7 @@
 """What a file says about its pixels, kept true when a task changes them."""
 
 import contextlib
+import numbers
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -17,11 +18,12 @@ Tags = Mapping[int, Any]
 # The rest of the first directory describes how one file stores its pixels.
 _DESCRIPTIVE = {
     *(Base.DocumentName, Base.ImageDescription, Base.Make, Base.Model, Base.Software),
-    *(Base.DateTime, Base.Artist, Base.HostComputer, Base.Copyright, Base.Rating),
+    *(Base.DateTime, Base.Artist, Base.HostComputer, Base.Copyright),
     *(Base.XPTitle, Base.XPComment, Base.XPAuthor, Base.XPKeywords, Base.XPSubject),
 }
 # A maker's note may hold a preview of what was removed, and its offsets break when it moves.
 _NEVER_TRUE = {Base.MakerNote, IFD.Interop, Base.SubjectLocation, 0x9214}  # 0x9214: SubjectArea.
+_STARS = range(6)
 _PER_INCH = {2: 1.0, 3: 2.54}  # By ResolutionUnit.
 
 
@@ -46,9 +48,11 @@ class Metadata:
                 float(exif[Base.XResolution]) * unit,
                 float(exif[Base.YResolution]) * unit,
             )
+        kept = {tag for tag in _DESCRIPTIVE if isinstance(exif.get(tag), str | bytes)}
+        kept |= {Base.Rating} if exif.get(Base.Rating) in _STARS else set()
         return replace(
             self,
-            description=_storable(exif, _DESCRIPTIVE & set(exif), None),
+            description=_storable(exif, kept, None),
             camera=_directory(exif, IFD.Exif),
             gps=_directory(exif, IFD.GPSInfo),
             dpi=dpi if dpi and all(0 < value < 10**6 for value in dpi) else None,
@@ -58,7 +62,7 @@ class Metadata:
         """For the same scene in more pixels."""
         camera = dict(self.camera)
         for tag, factor in (Base.FocalPlaneXResolution, across), (Base.FocalPlaneYResolution, down):
-            if isinstance(camera.get(tag), float | int) or hasattr(camera.get(tag), "denominator"):
+            if isinstance(camera.get(tag), numbers.Real):
                 camera[tag] = float(camera[tag]) * factor
         return replace(
             self,

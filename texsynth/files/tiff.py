@@ -38,7 +38,11 @@ def decode(file: BinaryIO, name: str) -> tuple[np.ndarray, Metadata, Image.Exif]
             tiff.filehandle.size
         ):
             raise EOFError("it ends early")
-        tags = {code: page.tags[code].value for code in GEOTIFF_TYPES if code in page.tags}
+        tags = {
+            tag.code: tag.value
+            for tag in page.tags.values()
+            if GEOTIFF_TYPES.get(tag.code) == tag.dataformat[-1]
+        }
         metadata = Metadata(
             page.iccprofile, georeference=Georeference(tags), lossy=page.compression in _JPEG
         )

@@ -69,7 +69,7 @@ def parse_study(task: str, given: Mapping[str, Any], folder: str) -> Study:
     try:
         settings = model.model_validate(values, context={"folder": os.path.abspath(folder)})
     except ValidationError as error:
-        fault = error.errors()[0]
+        fault = min(error.errors(), key=lambda fault: fault["type"] == "missing")
         key = fault["loc"][0] if fault["loc"] else task
         shown = f" is {fault['input']!r:.60}" if key in values else ""
         cause = fault["msg"].removeprefix("Value error, ")

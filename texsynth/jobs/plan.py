@@ -17,6 +17,7 @@ from texsynth.jobs.values import ARCHIVE, FOLDER, NO_MASK, OUTPUT, READ, WRITTEN
 
 NAME = "{name}"
 _SUFFIX = "\0"  # In a template: the input's own suffix, or .png if that would lose anything.
+_PHOTOGRAPHS = ("source", "examples")  # Options whose pictures may be inputs in their own right.
 
 Filler = Callable[[str, str], list[str]]  # From a picture's name and suffix to paths.
 
@@ -88,7 +89,7 @@ def _jobs_of(
         os.path.abspath(path): _filled(step, fillers, path, below) for path, below in paths.items()
     }
     # Masks and maps often lie among their pictures.
-    helpers = [option for option in fillers if option.kind in READ and option.name != "source"]
+    helpers = [each for each in fillers if each.kind in READ and each.name not in _PHOTOGRAPHS]
     helping = {
         helper
         for path, (settings, _) in jobs.items()

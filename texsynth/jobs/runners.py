@@ -139,7 +139,8 @@ def cluster(address: str) -> Iterator[Runner]:
             except distributed.KilledWorker:
                 outcome = _death(job)
             except Exception as error:
-                raise InputError(f"the cluster at {address} failed: {error}") from error
+                cause = " ".join(str(error).split())
+                raise InputError(f"the cluster at {address} failed: {cause}") from error
             submit(1)
             yield job, outcome
 
