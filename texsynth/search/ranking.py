@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from texsynth.imaging.morphology import all_in_window
+from texsynth.imaging.warp import marked_at
 from texsynth.runtime.jit import kernel
 from texsynth.runtime.threads import in_bands
 from texsynth.search.exemplar import Atlas
@@ -23,6 +24,7 @@ class Metric:
     With a tilde for a window less its channel means, the error of match s for query q is the
     weighted mean of (q̃ − g·s̃)² + `mean_weight` · (mean q − mean s)². The gain g is the best one
     within a factor `max_gain` of 1, drawn towards 1 in windows with less than `low_contrast`.
+    With a `taper`, samples count for less towards the window's rim.
     """
 
     size: int
@@ -30,11 +32,18 @@ class Metric:
     mean_weight: float = 1.0
     max_gain: float = 1.0
     low_contrast: float = 0.01
+    taper: float = 0.0
 
     @property
     def extent(self) -> int:
         """The side of the square of atlas pixels that a window stands for."""
         return self.size * self.step
+
+    @property
+    def sample_weights(self) -> np.ndarray:
+        """(size, size), summing to 1."""
+        profile = np.sin(np.pi * (np.arange(self.size) + 0.5) / self.size) ** self.taper
+        return (np.outer(profile, profile) / profile.sum() ** 2).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,10 @@ class Ranker:
         """Where a match may be anchored."""
         return all_in_window(self.atlas.usable, self.metric.extent)
 
+    def allows(self, matches: np.ndarray) -> np.ndarray:
+        """Which of (..., 2) matches are allowed."""
+        return marked_at(self.allowed, matches[..., 0], matches[..., 1])
+
     def rank(
         self,
         target: Target,
@@ -85,13 +98,13 @@ class Ranker:
         fits[..., 0] = np.inf
         rows, columns = np.mgrid[: metric.size, : metric.size] * metric.step
         offsets = ((rows * allowed.shape[1] + columns) * channels).astype(np.int32).ravel()
-        sizes = (metric.size, step)
+        sampling = (metric.sample_weights, step)
         fitting = (float(metric.mean_weight), float(metric.max_gain), metric.low_contrast**2)
 
         def rank_band(start: int, stop: int) -> None:
             band = slice(start, stop)
             _rank(
-                (guide, weights, origins[band], sizes),
+                (guide, weights, origins[band], sampling),
                 (self.atlas.guide.reshape(-1), allowed, offsets),
                 (candidates[band], penalties[band]),
                 fitting,
@@ -113,7 +126,8 @@ def _rank(
     matches: np.ndarray,
     fits: np.ndarray,
 ) -> None:
-    guide, pixel_weights, origins, (size, step) = target
+    guide, pixel_weights, origins, (shape, step) = target
+    size = len(shape)
     samples, allowed, offsets = atlas
     candidates, penalties = choice
     mean_weight, max_gain, floor = fitting
@@ -126,7 +140,7 @@ def _rank(
     costs, seen = np.empty(last + 1, np.float64), np.empty(candidates.shape[1], np.int64)
     for window in range(len(origins)):
         top, left = origins[window, 0], origins[window, 1]
-        variance = _read_window(guide, pixel_weights, top, left, size, step, query, weights, means)
+        variance = _read_window(guide, pixel_weights, top, left, shape, step, query, weights, means)
         for place in range(last + 1):
             costs[place] = np.inf
         tried = 0
@@ -185,18 +199,19 @@ def _read_window(
     pixel_weights: np.ndarray,
     top: int,
     left: int,
-    size: int,
+    shape: np.ndarray,
     step: int,
     query: np.ndarray,
     weights: np.ndarray,
     means: np.ndarray,
 ) -> float:
     """Fill in one window's samples, weights (summing to 1) and means; return its variance."""
-    total = variance = np.float32(0)
+    size, total, variance = len(shape), np.float32(0), np.float32(0)
     for i in range(size):
         for j in range(size):
             row, column = np.uint32(top + i * step), np.uint32(left + j * step)
             weight = pixel_weights[row, column] if pixel_weights.size else np.float32(1)
+            weight *= shape[i, j]
             weights[i * size + j] = weight
             total += weight
             for channel in range(len(means)):

@@ -3,10 +3,11 @@
 import numpy as np
 
 from texsynth.runtime.jit import kernel
+from texsynth.runtime.lanes import WIDTH, load, padded, splat, store
 from texsynth.runtime.threads import in_bands
 from texsynth.search.field import Field
 
-_BAND_ROWS = 32
+_BAND_ROWS = 64
 _TAPER_FLOOR = 1e-6  # A pixel on the frame has only the rim of one window to go by.
 
 
@@ -41,62 +42,67 @@ def vote(
     grid, zoom, channels = field.grid, field.zoom, payload.shape[2]
     height, width = ((lines[-1] + grid.extent) * zoom for lines in (grid.rows, grid.columns))
     rim = int(grid.extent * zoom - len(window)) // 2
-    matches = field.matches[:, : weights.shape[1]] + rim
-    weights = np.where(matches[..., 0] < 0, 0, weights).astype(np.float32)
+    rows, columns = field.matches[:, : weights.shape[1]].transpose(2, 0, 1) + rim
+    starts = np.maximum((rows * np.int64(payload.shape[1]) + columns) * channels, 0)
+    weights = np.where(rows < 0, 0, weights).astype(np.float32)
     factors = weights if gains is None else (weights * gains).astype(np.float32)
     addends = np.zeros((len(weights), channels), np.float32)
     if biases is not None:
         addends[:] = np.einsum("nk,nkp->np", weights, biases)
     origins, totals = (grid.origins * zoom + rim).astype(np.int32), weights.sum(axis=1)
-    tops, window = origins[:, 0].copy(), np.ascontiguousarray(window, np.float32)
-    lines = np.ascontiguousarray(payload, np.float32).reshape(len(payload), -1)
+    tops, extent = origins[:, 0].copy(), len(window)
+    # The window for each sample and for each pixel, in whole vectors.
+    windows = tuple(
+        np.pad(np.float32(window).repeat(n, axis=1), [(0, 0), (0, padded(extent * n) - extent * n)])
+        for n in (channels, 1)
+    )
+    # Spare samples let the last window of the payload be read in whole vectors too.
+    lines = (np.append(payload, np.zeros(WIDTH, np.float32)), payload[0].size)
     result = np.empty((height, width, channels), np.float32)
 
     def vote_band(start: int, stop: int) -> None:
-        near = slice(*np.searchsorted(tops, [start - len(window) + 1, stop]))
-        voters = (origins[near], matches[near], factors[near], addends[near], totals[near])
-        _vote(lines, voters, window, start, result[start:stop].reshape(stop - start, -1))
+        near = slice(*np.searchsorted(tops, [start - extent + 1, stop]))
+        voters = (
+            origins[near],
+            np.ascontiguousarray(starts[near]),
+            factors[near],
+            addends[near],
+            totals[near],
+        )
+        _vote(lines, voters, windows, start, result[start:stop])
 
     in_bands(vote_band, height, _BAND_ROWS)
     return result
 
 
 @kernel
-def _vote(
-    payload: np.ndarray, voters: tuple, window: np.ndarray, start: int, band: np.ndarray
-) -> None:
-    origins, matches, factors, addends, totals = voters
-    extent, channels, (rows, samples) = len(window), addends.shape[1], band.shape
-    span = np.uint64(extent * channels)  # Unsigned indices let the inner loops be vectorised.
-    spread, constant = np.empty((extent, extent * channels), np.float32), np.empty(span, np.float32)
-    line, cover = np.empty(span, np.float32), np.zeros((rows, samples // channels), np.float32)
-    for i in range(extent):
-        for j in range(extent * channels):
-            spread[i, j] = window[i, j // channels]
-    for y in range(rows):
-        for x in range(samples):
-            band[y, x] = 0
+def _vote(lines: tuple, voters: tuple, windows: tuple, start: int, band: np.ndarray) -> None:
+    origins, starts, factors, addends, totals = voters
+    (spread, window), (rows, width, channels) = windows, band.shape
+    (extent, span), pitch = spread.shape, width + WIDTH
+    sums, cover = (
+        np.zeros((rows, pitch * channels), np.float32),
+        np.zeros((rows, pitch), np.float32),
+    )
+    (payload, line), constant = lines, np.zeros(span, np.float32)
     for voter in range(len(origins)):
-        top, left = origins[voter, 0] - start, origins[voter, 1]
-        column, first, total = np.uint64(left), np.uint64(left * channels), totals[voter]
+        top, left, total = origins[voter, 0] - start, origins[voter, 1], splat(totals[voter])
         for j in range(extent):
             for channel in range(channels):
                 constant[j * channels + channel] = addends[voter, channel]
         for i in range(max(-top, 0), min(extent, rows - top)):
-            for j in range(span):
-                line[j] = constant[j]
-            for match in range(matches.shape[1]):
-                factor = factors[voter, match]
-                if factor != 0:
-                    row, at = matches[voter, match, 0] + i, matches[voter, match, 1] * channels
-                    for j in range(span):
-                        line[j] += factor * payload[row, np.uint64(at) + j]
-            for j in range(span):
-                band[top + i, first + j] += spread[i, j] * line[j]
-            for j in range(np.uint64(extent)):
-                cover[top + i, column + j] += total * window[i, j]
+            corner = (top + i) * pitch + left
+            for j in range(0, span, WIDTH):
+                mixed, at = load(constant, j), corner * channels + j
+                for match in range(starts.shape[1]):
+                    values = load(payload, starts[voter, match] + i * line + j)
+                    mixed = mixed + splat(factors[voter, match]) * values
+                store(sums, at, load(sums, at) + load(spread, i * span + j) * mixed)
+            for j in range(0, extent, WIDTH):
+                weights = total * load(window, i * window.shape[1] + j)
+                store(cover, corner + j, load(cover, corner + j) + weights)
     for y in range(rows):
-        for x in range(samples // channels):
+        for x in range(width):
             share = np.float32(1) / cover[y, x] if cover[y, x] != 0 else np.float32(0)
             for channel in range(channels):
-                band[y, x * channels + channel] *= share
+                band[y, x, channel] = sums[y, x * channels + channel] * share
