@@ -76,7 +76,7 @@ def planes_of(signal: np.ndarray) -> np.ndarray:
 
 @kernel
 def multiply_spectra(left: np.ndarray, right: np.ndarray, total: np.ndarray, add: bool) -> None:
-    """A matrix product at each frequency f: total[i, j, f] (+)= Σ left[i, c, f] · right[c, j, f]."""
+    """A matrix product per frequency: total[i, j, f] (+)= Σ left[i, c, f] · right[c, j, f]."""
     for i in range(total.shape[0]):
         for j in range(total.shape[1]):
             for c in range(right.shape[0]):

@@ -69,7 +69,7 @@ def _sums(picture: np.ndarray, height: int, width: int) -> _Sums:
 
 
 def _column_products(strip: np.ndarray, height: int) -> np.ndarray:
-    """[dy, i, j] = Σ over y < ny of strip[y, i] · strip[y + dy, j], with i and j over (x, channel)."""
+    """[dy, i, j] = Σ over y < ny of strip[y, i] · strip[y + dy, j]; i and j run over (x, C)."""
     lines = np.ascontiguousarray(strip).reshape(len(strip), -1)
     shifted = sliding_window_view(lines, len(lines) - height + 1, axis=0)
     return shifted[0] @ shifted.swapaxes(1, 2)

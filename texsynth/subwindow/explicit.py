@@ -45,9 +45,8 @@ def window_weights(signal: Signal, window: Window) -> np.ndarray:
     if signal.weights is None:
         return np.ones(window.positions(signal.samples.shape), bool)
     weights = signal.weights[..., None]
-    for sides in np.where(np.eye(window.axes), window.size, 1):
-        along_one_axis = Window(sides, window.step).view(weights)
-        weights = along_one_axis.min(axis=tuple(range(window.axes, 2 * window.axes)))
+    for line in window.one_axis_at_a_time():
+        weights = line.view(weights).min(axis=tuple(range(window.axes, 2 * window.axes)))
     return weights[..., 0]
 
 

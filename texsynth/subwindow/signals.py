@@ -87,9 +87,14 @@ def _weighted_sums(signal: Signal) -> np.ndarray:
     return np.append(sums, weights.sum(dtype=float))
 
 
+def is_list(image: Any) -> bool:
+    """Whether `image` is several images. A list of plain numbers is one signal."""
+    return isinstance(image, list | tuple) and all(map(np.ndim, image[:1]))
+
+
 def collect(image: Images, window: WindowLike, step: Sides, weights: Weights) -> Collection:
     """Check one picture, or a list of them with a list of weights."""
-    several = isinstance(image, list | tuple) and all(map(np.ndim, image[:1]))
+    several = is_list(image)
     images: Any = image if several else [image]
     masks: Any = [weights] if not several else [None] * len(images) if weights is None else weights
     if not images:
@@ -144,7 +149,7 @@ def _checked_weights(weights: Any, shape: tuple[int, ...], name: str) -> np.ndar
 
 
 def check_memory(size: int, what: str, remedy: str) -> None:
-    """Refuse `size` bytes if the machine has fewer. Windows, which cannot say, refuses them itself."""
+    """Refuse `size` bytes if the machine has fewer. Windows has no `sysconf`, nor overcommit."""
     if hasattr(os, "sysconf") and size > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
         raise InputError(
             f"{what} needs {size / 2**30:,.0f} GiB, more than this machine's memory: {remedy}"

@@ -62,6 +62,17 @@ class Window:
         starts = ([slice(start, None, step) for start in range(step)] for step in self.step)
         return list(itertools.product(*starts))
 
+    def one_axis_at_a_time(self) -> list["Window"]:
+        """Line-shaped windows that, applied in turn, cover this one."""
+        return [Window(sides, self.step) for sides in np.where(np.eye(self.axes), self.size, 1)]
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """For each pixel, the sum of `values` (*positions) over the windows that sample it."""
+        sums = np.pad(values, [(span - 1, span - 1) for span in self.extent])[..., None]
+        for line in self.one_axis_at_a_time():
+            sums = line.view(sums).sum(axis=tuple(range(self.axes, 2 * self.axes)))
+        return sums[..., 0]
+
     def view(self, signal: np.ndarray) -> np.ndarray:
         """Every window of (..., C), uncopied, as (*positions, *size, C)."""
         spans = sliding_window_view(signal, self.extent, axis=tuple(range(self.axes)))  # type: ignore[call-overload]
