@@ -10,5 +10,6 @@ jobs:
     window: 16
     components: 25
     neighbours: 10
+    apart: 1  # Raise it to rule out neighbours that are the query, slightly shifted.
     queries: 2000  # Windows drawn at random from each picture.
     output: ../outputs/fig6

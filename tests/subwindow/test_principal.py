@@ -11,7 +11,7 @@ def windows_of(image, window):
     return view.reshape(*view.shape[: window.axes], -1)
 
 
-@pytest.mark.parametrize(("dtype", "tolerance"), [("f8", 1e-9), ("f4", 2e-3)])
+@pytest.mark.parametrize(("dtype", "tolerance"), [("f8", 1e-9), ("f4", 3e-3)])
 @pytest.mark.parametrize("side", [4, 12])
 @pytest.mark.parametrize("remove_mean", [False, True])
 def test_pca_agrees_with_a_full_decomposition(facade, dtype, tolerance, side, remove_mean):

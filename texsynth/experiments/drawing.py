@@ -9,8 +9,8 @@ from skimage.util import montage
 
 DPI = 100
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-BLUE, ORANGE, RED, GREEN, GREY = "#0072b2", "#e69f00", "#d55e00", "#009e73", "#555555"
-COLOURS = {"direct": GREY, "exact": GREEN, "fft": BLUE, "random": RED, "grid": ORANGE}
+BLUE, PINK, RED, GREEN, GREY = "#0072b2", "#cc79a7", "#d55e00", "#009e73", "#555555"
+COLOURS = {"direct": GREY, "exact": GREEN, "fft": BLUE, "random": RED, "grid": PINK}
 LABELS = {
     "direct": "brute force",
     "exact": "exact at FFT cost (ours)",

@@ -38,7 +38,7 @@ def measure(settings: Fig4, progress: Progress) -> Findings:
         sized.append(picture | _angles(bases, np.arange(settings.top)))
     for method in methods.RIVALS:
         angles = [row[method] for row in sized]
-        size_axes.semilogx([row["pixels"] for row in sized], angles, "o-", **style(method))
+        size_axes.semilogx([row["pixels"] for row in sized], angles, "o", **style(method))
     size_axes.set(xlabel="pixels", ylabel="angle (degrees)")
     set_title(size_axes, f"(c) Top {settings.top} vectors, by size of picture")
     figure.legend(*size_axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)

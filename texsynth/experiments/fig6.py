@@ -49,13 +49,19 @@ def _distances(subject: Subject, basis: Basis, settings: Fig6) -> tuple[np.ndarr
     """From the same random windows to their neighbours: in pixels, and in PCA space."""
     windows = basis.window.view(subject.pixels)
     points = basis.project(subject.pixels).reshape(-1, len(basis.components))
-    if settings.neighbours >= len(points):
+    candidates = settings.neighbours + (2 * settings.apart - 1) ** 2
+    if candidates > len(points):
         raise InputError(
             f"{subject.title} has only {len(points)} windows: ask for fewer neighbours"
         )
     queries = np.random.default_rng(settings.seed).permutation(len(points))[: settings.queries]
-    others = range(2, settings.neighbours + 2)  # The nearest is the window itself.
-    estimated, found = KDTree(points).query(points[queries], others, workers=thread_count())
+    estimated, found = KDTree(points).query(points[queries], candidates, workers=thread_count())
+    shifts = np.subtract(
+        np.divmod(found, windows.shape[1]), np.divmod(queries[:, None], windows.shape[1])
+    )
+    too_close = np.abs(shifts).max(axis=0) < settings.apart
+    kept = np.argsort(too_close, axis=1, kind="stable")[:, : settings.neighbours]
+    estimated, found = (np.take_along_axis(each, kept, axis=1) for each in (estimated, found))
 
     def pixels_at(indices: np.ndarray) -> np.ndarray:
         return windows[np.unravel_index(indices, windows.shape[:2])].reshape(len(indices), -1)

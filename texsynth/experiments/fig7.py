@@ -62,7 +62,8 @@ def measure(settings: Fig7, progress: Progress) -> Findings:
     timing = (
         f"Covariance plus projection of {settings.window}×{settings.window} RGB patches in the "
         f"source: {times['fft']:.3f} s by FFT ({times['exact']:.3f} s exact), "
-        f"{times['direct']:.1f} s by brute force. The paper's, for 32×32 in 202x402: 3.1 s and 2415 s."
+        f"{times['direct']:.1f} s by brute force. "
+        "The paper's, for 32×32 in 202x402: 3.1 s and 2415 s."
     )
     credit = (
         f"The paper's own pictures are not available: these are {facade.name} and {texture.name}."

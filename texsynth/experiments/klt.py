@@ -40,7 +40,7 @@ def measure(settings: Klt, progress: Progress) -> Findings:
         summary.append(
             f"{subject.title}, energy in {kept} coefficients: {', '.join(held.values())}"
         )
-    _draw(energy_axes, energy, "kept", "lost", "Energy compaction: a pair of curves a picture")
+    _draw(energy_axes, energy, "kept", "lost", "Energy compaction")
     energy_axes.set(xlabel="coefficients kept", ylabel="share of energy lost", yscale="log")
     _draw(rate_axes, rates, "bits_per_pixel", "psnr", f"Quantised {side}×{side} blocks")
     rate_axes.set(xlabel="entropy (bits per pixel)", ylabel="PSNR (dB)")
@@ -52,7 +52,7 @@ def measure(settings: Klt, progress: Progress) -> Findings:
     )
     show(face_axes, sheet, "Two faces in simulated light: to learn, then to recognise")
     error_axes.axhline(in_pixels, color=GREY, linestyle=":", label="all pixels")
-    _draw(error_axes, errors, "dimensions", "error", f"Nearest neighbour among {len(known)} people")
+    _draw(error_axes, errors, "dimensions", "error", f"Nearest neighbour among {len(known)} faces")
     error_axes.set(xlabel="dimensions", ylabel="share misrecognised")
     last = {row["basis"]: f"{row['basis']} {row['error']:.1%}" for row in errors}
     summary.append(f"Faces misrecognised: all pixels {in_pixels:.1%}, {', '.join(last.values())}")
@@ -75,5 +75,7 @@ def _draw(axes: Axes, rows: list[Row], x: str, y: str, title: str) -> None:
     for (image, basis), points in curves.items():
         label = basis if image == rows[0].get("image", "") else None
         axes.plot(*np.transpose(points), color=_COLOURS[basis], linewidth=1, label=label)
+        if basis == "KLT":
+            axes.annotate(image, points[len(points) // 2], fontsize=9, parse_math=False)
     axes.legend()
     set_title(axes, title)

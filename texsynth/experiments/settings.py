@@ -107,6 +107,9 @@ class Fig4(Comparison):
 
 
 class Fig6(Comparison):
+    """A neighbour lies at least `apart` pixels from its query, down or across."""
+
+    apart: Annotated[int, Field(ge=1, le=32)] = 1
     neighbours: Count = 10
     queries: Count = 2000
 

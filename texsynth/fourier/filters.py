@@ -33,7 +33,7 @@ class FilterBank:
         self._planes = planes_of(paired)
         # The level comes off before the transform, so that a large mean costs no precision.
         centre = np.zeros(filters.shape[1:]) if centre is None else centre
-        self._level = centre.reshape(-1, self._channels).mean(axis=0).astype(centre.dtype)
+        self._level = centre.reshape(-1, self._channels).mean(axis=0)
         self._bias = (paired * (centre - self._level)).reshape(self._pairs, -1).sum(axis=1)
         self._spectra: dict[tuple[Index, np.dtype], np.ndarray] = {}
 
@@ -84,12 +84,14 @@ class FilterBank:
         flat_tile = tile.reshape(1, self._channels, -1)
         flat_products = products.reshape(1, self._pairs, -1)
         unpaired = filtered.view(responses.dtype)[..., : self._count]
-        level = self._level.reshape(-1, *[1] * len(axes))
+        level = self._level.reshape(-1, *[1] * len(axes)).astype(tile.dtype)
         planes = planes_of(signal)
         for origin in origins:
             piece = planes[:, *box(origin, tiling.shape)]
-            tile.fill(0)
-            np.subtract(piece, level, out=tile.real[*map(slice, piece.shape)])
+            if piece.shape != tile.shape:
+                tile[...] = level
+            tile[*map(slice, piece.shape)] = piece
+            tile -= level
             forward.execute()
             multiply_spectra(flat_tile, spectra, flat_products, False)
             flat_products[0, :, 0] -= self._bias

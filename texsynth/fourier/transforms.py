@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from texsynth.runtime.threads import parallel_map
+
 
 def _import_pyfftw() -> ModuleType:
     """Import pyFFTW but put off its `interfaces`, which spend half a second on SciPy and Dask."""
@@ -52,27 +54,32 @@ def plan(source: np.ndarray, target: np.ndarray, axes: range, *, backward: bool 
     return _pyfftw.FFTW(source, target, tuple(axes), direction, flags)
 
 
-def half_spectrum(signal: np.ndarray) -> np.ndarray:
-    """An empty array for the transform of the real `signal`."""
-    shape = (*signal.shape[:-1], signal.shape[-1] // 2 + 1)
-    return aligned(shape, np.result_type(signal, np.complex64))
-
-
 def forward(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """The real transform of the last `len(shape)` axes, padded with zeros to `shape`."""
-    axes = range(array.ndim - len(shape), array.ndim)
-    padded = aligned(array.shape[: axes.start] + shape, precision(array.dtype))
-    spectrum = half_spectrum(padded)
-    padded.fill(0)
-    padded[tuple(map(slice, array.shape))] = array
-    plan(padded, spectrum, axes).execute()
+    dtype, stack = precision(array.dtype), array.shape[: -len(shape)]
+    spectrum = aligned(
+        (*stack, *shape[:-1], shape[-1] // 2 + 1), np.result_type(dtype, np.complex64)
+    )
+
+    def transform(plane: tuple[int, ...]) -> None:
+        padded = aligned(shape, dtype)
+        padded.fill(0)
+        padded[*map(slice, array[plane].shape)] = array[plane]
+        plan(padded, spectrum[plane], range(len(shape))).execute()
+
+    parallel_map(transform, np.ndindex(stack))
     return spectrum
 
 
 def inverse(spectrum: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Undo `forward`. The spectrum is kept."""
-    axes = range(spectrum.ndim - len(shape), spectrum.ndim)
-    signal = aligned(spectrum.shape[: axes.start] + shape, spectrum.real.dtype)
-    scaled = np.multiply(spectrum, 1 / math.prod(shape), out=half_spectrum(signal))
-    plan(scaled, signal, axes, backward=True).execute()
+    stack = spectrum.shape[: -len(shape)]
+    signal = aligned(stack + shape, spectrum.real.dtype)
+
+    def transform(plane: tuple[int, ...]) -> None:
+        scaled = aligned(spectrum[plane].shape, spectrum.dtype)
+        np.multiply(spectrum[plane], 1 / math.prod(shape), out=scaled)
+        plan(scaled, signal[plane], range(len(shape)), backward=True).execute()
+
+    parallel_map(transform, np.ndindex(stack))
     return signal

@@ -8,9 +8,12 @@ from texsynth.subwindow.window import is_count
 
 _SPARE = 7  # Vectors carried beyond those asked for, so that the last of these converges too.
 _DENSE_BELOW = 6  # Blocks. LAPACK's whole decomposition is quicker for a smaller matrix.
-_BAND_ENTRIES = 1 << 20  # Of the matrix, in one thread's product.
+_GUESS_FROM = 4  # Blocks of rows.
+_GUESS_NOISE = 0.02
+_BAND_ENTRIES = 1 << 19  # Of the matrix, in one thread's product.
 # The residual allowed, as a share of the last eigenvalue. That value errs by about its square.
-_TOLERANCE = {np.dtype(np.float32): 2e-2, np.dtype(np.float64): 1e-7}
+_TOLERANCE = {np.dtype(np.float32): 3e-2, np.dtype(np.float64): 1e-7}
+_DEPENDENT, _WELL_SPREAD = 1e-12, 1e-3  # Eigenvalues of the Gram matrix of unit vectors.
 _ROUNDING = 30  # Epsilons of the largest eigenvalue: no residual can be trusted below this.
 
 
@@ -52,8 +55,7 @@ def _by_krylov(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray] 
     if size < _DENSE_BELOW * block:
         return None
     space = images = np.empty((0, size), matrix.dtype)
-    fresh = np.random.default_rng(0).random((block, size), matrix.dtype) - 0.5
-    fresh = _times(fresh, matrix) if matrix[0].any() else fresh
+    fresh = _first_guess(matrix, block)
     while len(space) < size // 2:
         fresh = _orthonormal(fresh, space)
         if len(fresh) == 0 or len(space) + len(fresh) < count:
@@ -71,6 +73,19 @@ def _by_krylov(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray] 
     return None
 
 
+def _first_guess(matrix: np.ndarray, block: int) -> np.ndarray:
+    """Nyström's extension of a random sub-matrix's eigenvectors, which saves two products.
+
+    A trace of noise lets the search reach whatever those rows do not see.
+    """
+    random = np.random.default_rng(0)
+    chosen = np.sort(random.permutation(len(matrix))[: _GUESS_FROM * block])
+    rows = matrix[chosen]
+    guess = _by_lapack(rows[:, chosen], block)[1] @ rows
+    noise = random.random(guess.shape, guess.dtype) - 0.5
+    return guess + _GUESS_NOISE * (np.abs(guess[-1]).max() or 1) * noise
+
+
 def _times(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     band = max(_BAND_ENTRIES // len(matrix), 1)
     parts = in_bands(lambda start, stop: matrix[start:stop] @ vectors.T, len(matrix), band)
@@ -78,12 +93,15 @@ def _times(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 
 def _orthonormal(vectors: np.ndarray, space: np.ndarray) -> np.ndarray:
-    """Orthonormal rows that span what `vectors` add to `space`. Twice, to undo the rounding."""
+    """Orthonormal rows that span what `vectors` add to `space`."""
+    skew = _ROUNDING * np.finfo(space.dtype).eps
     for _ in range(2):
         rows = (vectors - (vectors @ space.T) @ space).astype(float)
         gram = rows @ rows.T
         scales = 1 / np.sqrt(np.maximum(gram.diagonal(), np.finfo(float).tiny))
         values, mixes = np.linalg.eigh(gram * scales * scales[:, None])
-        kept = values > 1e-12
+        kept = values > _DEPENDENT
         vectors = ((mixes[:, kept] / np.sqrt(values[kept])).T * scales @ rows).astype(space.dtype)
+        if values[0] > _WELL_SPREAD and (len(space) == 0 or np.abs(vectors @ space.T).max() < skew):
+            break  # Otherwise a second round undoes the rounding of the first.
     return vectors

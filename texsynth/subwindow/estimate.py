@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from texsynth.runtime.threads import parallel_map
 from texsynth.subwindow.signals import Collection, Signal
+from texsynth.subwindow.window import Window
 
 Lags = tuple[range, ...]
 Correlator = Callable[[np.ndarray, np.ndarray, Lags], np.ndarray]
@@ -23,25 +24,39 @@ def half_of_lags(size: tuple[int, ...]) -> Lags:
 def moments(centred: Collection, correlator: Correlator) -> tuple[np.ndarray, np.ndarray]:
     """C(v) = Σₜ WI(t) · WI(t + v) / Σₜ W(t) · W(t + v), for weights W and a centred picture I."""
     size = centred.window.size
-    lags = half_of_lags(size)
-    sums = parallel_map(lambda part: _sums(part, lags, correlator), centred.repacked())
+    sums = parallel_map(lambda signal: _sums(signal, centred.window, correlator), centred.signals)
     products, pairs = (np.sum(terms, axis=0, dtype=float) for terms in zip(*sums, strict=True))
     seen = pairs > _ROUNDING * np.finfo(centred.dtype).eps * pairs.max()
     table = np.divide(products, pairs, out=np.zeros_like(products), where=seen)
     return np.zeros(centred.dimension), _matrix_from(table.astype(centred.dtype), size)
 
 
-def _sums(part: Signal, lags: Lags, correlator: Correlator) -> tuple[np.ndarray, np.ndarray]:
-    if part.weights is None:
-        counts = (
-            np.maximum(n - np.abs(span), 0)
-            for n, span in zip(part.samples.shape, lags, strict=False)
-        )
-        pairs = np.prod(np.meshgrid(*counts, indexing="ij"), axis=0)[..., None, None]
-        return correlator(part.samples, part.samples, lags), pairs
-    weights = part.weights[..., None]
-    weighted = part.samples * weights
-    return correlator(weighted, weighted, lags), correlator(weights, weights, lags)
+def _sums(signal: Signal, window: Window, correlator: Correlator) -> tuple[np.ndarray, np.ndarray]:
+    """The formula's numerator and denominator for each lag."""
+    lags = half_of_lags(window.size)
+
+    def autocorrelation(values: np.ndarray) -> np.ndarray:
+        stack = _repacked(values, window)
+        return correlator(stack, stack, (range(1), *lags))[0]
+
+    if signal.weights is None:
+        axes = zip(signal.samples.shape, window.step, lags, strict=False)
+        counts = (length - step * np.abs(span) for length, step, span in axes)
+        pairs = np.prod(np.meshgrid(*counts, indexing="ij"), axis=0)
+        return autocorrelation(signal.samples), pairs[..., None, None]
+    weights = signal.weights[..., None]
+    return autocorrelation(signal.samples * weights), autocorrelation(weights)
+
+
+def _repacked(values: np.ndarray, window: Window) -> np.ndarray:
+    """The sub-images (4.1) along a new first axis, padded with zeros to one shape."""
+    parts = [values[phase] for phase in window.phases()]
+    if len(parts) == 1:
+        return values[None]
+    stack = np.zeros((len(parts), *parts[0].shape), values.dtype)
+    for layer, part in zip(stack, parts, strict=True):
+        layer[*map(slice, part.shape)] = part
+    return stack
 
 
 def _matrix_from(half: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
@@ -59,7 +74,7 @@ def _matrix_from(half: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
 def summed_products(first: np.ndarray, second: np.ndarray, lags: Lags) -> np.ndarray:
     """The table of `fourier.lagged_products`, one lag at a time: the paper's O(nd) method."""
     # With zeros after each row, a lag is a plain offset into the flattened picture.
-    padding = [*((0, span.stop) for span in lags), (0, 0)]
+    padding = [*((0, span.stop - 1) for span in lags), (0, 0)]
     padded = np.pad(first, padding)
     left = padded.reshape(-1, first.shape[-1])
     right = np.pad(second, padding).reshape(left.shape)

@@ -18,6 +18,7 @@ from texsynth.subwindow.signals import Collection
 
 _BAND_ENTRIES = 1 << 17  # Entries of the matrix that repay a thread.
 _MOST_BANDS = 8
+_PICTURES_AT_ONCE = 16  # Bounds the memory of sums that wait to be added.
 
 
 class _Sums(NamedTuple):
@@ -32,14 +33,16 @@ class _Sums(NamedTuple):
 def moments(centred: Collection) -> tuple[np.ndarray, np.ndarray]:
     """The mean and covariance of the windows of centred pictures or 1-D signals."""
     height, width = (*centred.window.size, 1)[:2]
-    parts = [part.samples for part in centred.repacked()]
-    pictures = [part.reshape(len(part), -1, centred.channels) for part in parts]
+    parts = [each.samples[phase] for each in centred.signals for phase in centred.window.phases()]
+    pictures = [part.reshape(len(part), -1, centred.channels) for part in parts if part.size]
     pictures = [part for part in pictures if part.shape[0] >= height and part.shape[1] >= width]
     count = sum((part.shape[0] - height + 1) * (part.shape[1] - width + 1) for part in pictures)
-    sums, *others = parallel_map(lambda picture: _sums(picture, height, width), pictures)
-    for other in others:
-        for total, term in zip(sums, other, strict=True):
-            total += term
+    sums = _sums(pictures[0], height, width)
+    for first in range(1, len(pictures), _PICTURES_AT_ONCE):
+        group = pictures[first : first + _PICTURES_AT_ONCE]
+        for other in parallel_map(lambda picture: _sums(picture, height, width), group):
+            for total, term in zip(sums, other, strict=True):
+                total += term
     corners = np.concatenate([_corners(picture, height, width) for picture in pictures])
 
     mean = (sums.windows / count).astype(centred.dtype)

@@ -77,6 +77,11 @@ def _classes(image: Any, window: WindowLike, step: Sides, labels: Any) -> dict[i
     marks = [np.asarray(label) for label in labels]
     if any(mark.dtype.kind not in "bui" for mark in marks):
         raise InputError("the labels are not whole numbers: give integers, negative for none")
+    for mark, each in zip(marks, images, strict=True):
+        if mark.shape != np.shape(each)[: mark.ndim]:
+            raise InputError(
+                f"the labels have shape {mark.shape} but their image has {np.shape(each)}"
+            )
     checked = collect(images, window, step, [mark >= 0 if mark.ndim else None for mark in marks])
     members = defaultdict(list)
     for signal, mark in zip(checked.signals, marks, strict=True):

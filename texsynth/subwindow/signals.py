@@ -62,11 +62,6 @@ class Collection:
             rows -= np.tile(level, signal.samples.shape[-2])
         return Collection(known, self.window), level
 
-    def repacked(self) -> list[Signal]:
-        """The sub-images of every signal, whose windows have a step of one (4.1)."""
-        parts = (signal[phase] for signal in self.signals for phase in self.window.phases())
-        return [part for part in parts if part.samples.size]
-
 
 def _known_samples(signal: Signal, dtype: np.dtype, heaviest: float) -> Signal:
     """A copy, with weights scaled to at most one so that their squares stay in range."""
