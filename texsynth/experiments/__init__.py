@@ -38,17 +38,17 @@ class Experiment:
 
 
 EXPERIMENTS = {
-    name: Experiment(name, model)
-    for name, model in {
-        "fig7": Fig7,
-        "table1": Table1,
-        "fig3": Comparison,
-        "fig4": Fig4,
-        "fig5": Comparison,
-        "fig6": Fig6,
-        "klt": Klt,
-        "evaluate": Evaluate,
-    }.items()
+    experiment.name: experiment
+    for experiment in (
+        Experiment("fig7", Fig7),
+        Experiment("table1", Table1),
+        Experiment("fig3", Comparison),
+        Experiment("fig4", Fig4),
+        Experiment("fig5", Comparison),
+        Experiment("fig6", Fig6),
+        Experiment("klt", Klt),
+        Experiment("evaluate", Evaluate),
+    )
 }
 PAPER = tuple(name for name in EXPERIMENTS if name != "evaluate")
 

@@ -1,6 +1,7 @@
 """The look that all figures share."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -36,7 +37,7 @@ def set_title(axes: Axes, title: str) -> None:
     axes.set_title(title, fontsize=11, parse_math=False)
 
 
-def style(method: str) -> dict[str, str]:
+def style(method: str) -> dict[str, Any]:
     return {"color": COLOURS[method], "label": LABELS[method]}
 
 

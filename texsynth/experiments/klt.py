@@ -48,7 +48,7 @@ def measure(settings: Klt, progress: Progress) -> Findings:
     known, unknown = recognition.relit_faces(settings.people, settings.lights, settings.seed)
     errors, in_pixels = recognition.error_rates(known, unknown)
     sheet = np.vstack(
-        [np.hstack(faces[person, :8]) for person in (0, 1) for faces in (known, unknown)]
+        [np.hstack([*faces[person, :8]]) for person in (0, 1) for faces in (known, unknown)]
     )
     show(face_axes, sheet, "Two faces in simulated light: to learn, then to recognise")
     error_axes.axhline(in_pixels, color=GREY, linestyle=":", label="all pixels")

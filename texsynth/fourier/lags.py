@@ -9,6 +9,8 @@ from texsynth.fourier.tiles import Index, Tiling, box, cheapest_tiling, multiply
 from texsynth.fourier.transforms import aligned, plan, precision
 from texsynth.runtime.threads import parallel_map
 
+_HELD_AT_ONCE = 1 << 24  # Numbers in all the bands' cross-spectra, which grow as channels².
+
 
 def lagged_products(first: np.ndarray, second: np.ndarray, lags: tuple[range, ...]) -> np.ndarray:
     """The table [*v, a, b] = Σₜ first[t, a] · second[t + v, b], for each v in the box `lags`.
@@ -24,7 +26,8 @@ def lagged_products(first: np.ndarray, second: np.ndarray, lags: tuple[range, ..
     tiling = cheapest_tiling(first.shape[:-1], overlap, channels, channels**2)
     start = tuple(span.start for span in lags)
     work = functools.partial(_cross_spectra, planes_of(first), planes_of(second), start, tiling)
-    total, *others = parallel_map(work, tiling.bands(multiple=2))
+    most = _HELD_AT_ONCE // (channels**2 * math.prod(tiling.shape))
+    total, *others = parallel_map(work, tiling.bands(multiple=2, most=most))
     for other in others:
         total += other
     plan(total, total, range(2, total.ndim), backward=True).execute()

@@ -39,10 +39,10 @@ class Tiling:
             -(-side // core) for side, core in zip(self.region, self.core, strict=True)
         )
 
-    def bands(self, multiple: int = 1) -> list[list[Index]]:
+    def bands(self, multiple: int = 1, most: int = _MOST_BANDS) -> list[list[Index]]:
         """The tiles' origins in runs, each a thread's share and a `multiple` of tiles long."""
         origins = list(itertools.product(*map(range, [0] * len(self.core), self.region, self.core)))
-        wanted = min(len(origins) * self.tile_cost / _LEAST_BAND_COST, _MOST_BANDS)
+        wanted = min(len(origins) * self.tile_cost / _LEAST_BAND_COST, most, _MOST_BANDS)
         count = 1 << int(math.log2(max(wanted, 1)))  # A power of two shares out evenly.
         run = multiple * math.ceil(len(origins) / (count * multiple))
         return [origins[start : start + run] for start in range(0, len(origins), run)]

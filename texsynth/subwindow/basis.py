@@ -130,7 +130,7 @@ class Basis:
     def load(cls, file: File) -> Self:
         """Read what `save` wrote. Nothing is unpickled."""
         try:
-            with np.lib.npyio.NpzFile(file, allow_pickle=False) as saved:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as saved:  # type: ignore[arg-type]
                 if (version := int(saved["format_version"])) != FORMAT_VERSION:
                     raise InputError(f"{file} has format version {version}: upgrade texsynth")
                 arrays = saved["components"], saved["variances"], saved["mean"]

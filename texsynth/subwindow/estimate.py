@@ -22,7 +22,10 @@ def half_of_lags(size: tuple[int, ...]) -> Lags:
 
 
 def moments(centred: Collection, correlator: Correlator) -> tuple[np.ndarray, np.ndarray]:
-    """C(v) = Σₜ WI(t) · WI(t + v) / Σₜ W(t) · W(t + v), for weights W and a centred picture I."""
+    """C(v) = Σₜ WI(t) · WI(t + v) / Σₜ W(t) · W(t + v), for weights W and a centred picture I.
+
+    The samples of `centred` are overwritten.
+    """
     size = centred.window.size
     sums = parallel_map(lambda signal: _sums(signal, centred.window, correlator), centred.signals)
     products, pairs = (np.sum(terms, axis=0, dtype=float) for terms in zip(*sums, strict=True))
@@ -45,7 +48,8 @@ def _sums(signal: Signal, window: Window, correlator: Correlator) -> tuple[np.nd
         pairs = np.prod(np.meshgrid(*counts, indexing="ij"), axis=0)
         return autocorrelation(signal.samples), pairs[..., None, None]
     weights = signal.weights[..., None]
-    return autocorrelation(signal.samples * weights), autocorrelation(weights)
+    weighted = np.multiply(signal.samples, weights, out=signal.samples)  # Saves a copy's memory.
+    return autocorrelation(weighted), autocorrelation(weights)
 
 
 def _repacked(values: np.ndarray, window: Window) -> np.ndarray:
@@ -81,7 +85,8 @@ def summed_products(first: np.ndarray, second: np.ndarray, lags: Lags) -> np.nda
     strides = np.cumprod([1, *padded.shape[-2:0:-1]])[::-1]
 
     def product(lag: tuple[int, ...]) -> np.ndarray:
-        ahead, behind = max(strides @ lag, 0), max(-strides @ lag, 0)
+        offset = int(strides @ lag)
+        ahead, behind = max(offset, 0), max(-offset, 0)
         return left[behind : len(left) - ahead].T @ right[ahead : len(left) - behind]
 
     table = np.array(parallel_map(product, itertools.product(*lags)))

@@ -72,7 +72,7 @@ def lda(
 
 def _classes(image: Any, window: WindowLike, step: Sides, labels: Any) -> dict[int, Collection]:
     images, labels = (image, labels) if is_list(image) else ([image], [labels])
-    if not np.iterable(labels) or len(labels) != len(images):
+    if not hasattr(labels, "__len__") or len(labels) != len(images):
         raise InputError(f"there are {len(images)} images: give a list of as many labels")
     marks = [np.asarray(label) for label in labels]
     if any(mark.dtype.kind not in "bui" for mark in marks):

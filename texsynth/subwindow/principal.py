@@ -53,7 +53,7 @@ def pca(
     if by_share:
         while variances.sum() < n_components * total and len(variances) < most:
             variances, components = leading_components(matrix, min(2 * len(variances), most))
-        count = np.count_nonzero(variances.cumsum() < n_components * total) + 1
+        count = int(np.sum(variances.cumsum() < n_components * total)) + 1
         variances, components = variances[:count], components[:count]
     # The paper's estimate can be slightly indefinite.
     return Basis(components, np.maximum(variances, 0), found.mean, collection.window, max(total, 0))

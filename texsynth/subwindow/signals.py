@@ -71,7 +71,8 @@ def _known_samples(signal: Signal, dtype: np.dtype, heaviest: float) -> Signal:
             samples, None if heaviest == 1 else np.full(samples.shape[:-1], 1 / heaviest, dtype)
         )
     samples[signal.weights == 0] = 0
-    return Signal(samples, (signal.weights / heaviest).astype(dtype, copy=False))
+    weights = np.empty(signal.weights.shape, dtype)
+    return Signal(samples, np.divide(signal.weights, heaviest, out=weights))
 
 
 def _weighted_sums(signal: Signal) -> np.ndarray:

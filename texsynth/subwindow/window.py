@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from texsynth.errors import InputError
 
-Sides = int | Sequence[int]
+Sides = int | Sequence[int] | np.ndarray
 
 
 def is_count(value: Any) -> bool:
@@ -76,7 +76,8 @@ class Window:
     def view(self, signal: np.ndarray) -> np.ndarray:
         """Every window of (..., C), uncopied, as (*positions, *size, C)."""
         spans = sliding_window_view(signal, self.extent, axis=tuple(range(self.axes)))  # type: ignore[call-overload]
-        return np.moveaxis(spans[..., *self.phases()[0]], self.axes, -1)
+        samples: tuple[Any, ...] = (..., *self.phases()[0])
+        return np.moveaxis(spans[samples], self.axes, -1)
 
 
 WindowLike = Sides | Window
