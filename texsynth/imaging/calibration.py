@@ -1,11 +1,10 @@
-"""Estimates of a target's blur and noise, and of the tone curve from a source to it."""
+"""A target's blur and noise, and the tone curve from a source to it, measured on their overlap."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from texsynth.imaging.degradation import MIN_SPREAD, Degradation
-from texsynth.imaging.morphology import all_in_window
+from texsynth.imaging.degradation import MIN_NOISE, MIN_SPREAD, Degradation
 from texsynth.imaging.placement import Placement
 from texsynth.imaging.raster import Raster, grey_of
 from texsynth.imaging.resample import blur
@@ -15,8 +14,6 @@ _BLOCKS_TRIED, _BLOCKS_KEPT = 16, 6
 _ROUNDS = 3
 _NUDGES = np.array([0.01, 0.1])  # Of spread and crispness, for their derivatives.
 _LOWEST, _HIGHEST = np.array([MIN_SPREAD, 0.0]), np.array([1.5, 2.0])
-_SAMPLE_SIDE = 512  # Of the part of a large target that is judged on its own.
-_MIN_NOISE = 0.2 / 255  # What rounding three channels to 8 bits leaves in their brightness.
 
 
 @dataclass(frozen=True)
@@ -66,7 +63,7 @@ def calibrate(target: Raster, placed: Placement, zoom: int) -> Calibration | Non
         slope, bend = slope + 2 * bend * high.mean(), 0.0
     constant = low.mean() - slope * high.mean() - bend * (high * high).mean()
     tone = Tone((float(constant), float(slope), float(bend)), (darkest, lightest))
-    noise = max(float(misses.std()), _MIN_NOISE)
+    noise = max(float(misses.std()), MIN_NOISE)
     return Calibration(Degradation(zoom, float(terms[0]), float(terms[1]), noise), tone)
 
 
@@ -111,8 +108,3 @@ def _agreeing_blocks(
     )
     best = np.argsort(-shared / np.sqrt(own * other + 1e-6), kind="stable")[:_BLOCKS_KEPT]
     return low[..., best], high[..., best]
-
-
-def guess_degradation(target: Raster, zoom: int) -> Degradation:
-    """Blur and noise from the target alone."""
-    return Degradation(zoom, 0.0, 0.5, _MIN_NOISE)

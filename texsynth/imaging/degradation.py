@@ -8,6 +8,7 @@ import numpy as np
 from texsynth.imaging.resample import Taps, apply_taps, cubic
 
 MIN_SPREAD = -1 / 12 + 0.005  # A square pixel has a variance of 1/12, and cannot lose more.
+MIN_NOISE = 0.2 / 255  # What rounding three channels to 8 bits leaves in their brightness.
 _TABLE_STEP = 1 / 8  # Of the tabulated profile, in sharp pixels.
 _NEGLIGIBLE = 2e-3  # Share of the profile's peak below which its tails are cut.
 

@@ -30,9 +30,9 @@ class Effort:
 EFFORTS: dict[Quality, Effort] = {
     "draft": Effort((Pass(6, 3, 2, 1, leaves=1),), 400_000, False, 8, 2, 2000, 0),
     "standard": Effort(
-        (Pass(6, 2, 6, 1, leaves=3), Pass(9, 3, 4, 1), Pass(4, 2, 4, 0)),
+        (Pass(8, 2, 6, 2, leaves=3), Pass(5, 2, 6, 1, leaves=2)),
         600_000,
-        True,
+        False,
         10,
         12,
         2000,

@@ -18,7 +18,7 @@ from texsynth.search.ranking import Metric, Ranker
 from texsynth.tasks.superres.effort import Effort
 from texsynth.tasks.superres.regression import SIDE, Regression
 
-T = dict(white=0.7, wn=0.01, lc=0.005, nz=1.0, flat=0.1, low=2)
+T = dict(white=0.7, wn=0.01, lc=0.005, nz=1.0, flat=0.05, low=4, mw=0.03, tp=2.0, pitch=1, pc=0)
 _MAX_GAIN = 2.0
 _INDEX_LIMIT = 1 << 19
 
@@ -43,7 +43,7 @@ class Guide:
 
     def metric(self, size: int) -> Metric:
         step = self.degradation.zoom // self.density
-        return Metric(size, step, mean_weight=0, max_gain=_MAX_GAIN, low_contrast=T["lc"])
+        return Metric(size, step, T["mw"], _MAX_GAIN, T["lc"], T["tp"])
 
     def of_target(self, low: np.ndarray) -> np.ndarray:
         if self.window:
@@ -152,7 +152,7 @@ def _contrast(guide: np.ndarray, step: int, pitch: int, extent: int) -> np.ndarr
 def _index(ranker: Ranker, components: int, seed: int) -> PatchIndex:
     """Index two phases in each direction, and few flat windows; nudges reach the rest."""
     atlas, metric = ranker.atlas, ranker.metric
-    pitch = metric.step // 2 if metric.step % 2 == 0 else 1
+    pitch = metric.step // 2 if metric.step % 2 == 0 and T["pitch"] else 1
     guide, usable = (
         np.ascontiguousarray(atlas.guide[::pitch, ::pitch]),
         atlas.usable[::pitch, ::pitch],

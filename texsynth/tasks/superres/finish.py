@@ -5,7 +5,7 @@ import numpy as np
 from texsynth.runtime.jit import kernel
 from texsynth.runtime.threads import in_bands
 
-T = dict(eps=0.03, rate=0.1, grain=0.5, lim=0.02)
+T = dict(eps=0.03, rate=0.1, grain=0.6, lim=0.04)
 _BAND_ROWS = 64
 
 
@@ -66,4 +66,5 @@ def _finish(
     for y in range(start, stop):
         row, scale, extra, out = band[y - top], strength[y // zoom], grain[y], result[y]
         for x in range(width):
-            out[x] = row[x] + share * scale[x] * extra[x] / (one + limit * abs(extra[x]))
+            value = row[x] + share * scale[x] * extra[x] / (one + limit * abs(extra[x]))
+            out[x] = min(max(value, np.float32(0)), one)

@@ -9,7 +9,6 @@ from texsynth.imaging.raster import Piece, Raster
 
 _BLOCK = 256  # Side of the blocks taken from a large picture, in sharp pixels.
 _BLOCKS_TRIED = 3  # For each one that is kept.
-_OWN_SIZES = (1.0, 0.8, 0.64)  # Of the target, when it is its own example.
 
 
 def source_pieces(
@@ -27,15 +26,13 @@ def source_pieces(
     ]
 
 
-def own_pieces(target: Raster, channels: int, budget: int) -> list[Piece]:
-    """The target and its pyramid: edges, and the nearer repeats, look alike at every size."""
-    itself, pieces = Placement(target, np.eye(3)), []
-    for size in _OWN_SIZES:
-        pieces += _sampled(itself, itself.box(), size, channels, budget)
-        budget -= int(target.known.size * size**2)
-        if budget < target.known.size * size**2 / 2:
-            break
-    return pieces
+def own_pieces(target: Raster, sizes: Sequence[float], channels: int, budget: float) -> list[Piece]:
+    """The target at reduced `sizes`: edges, and the nearer repeats, look alike at every size."""
+    itself = Placement(target, np.eye(3))
+    share = budget / len(sizes)
+    return [
+        piece for size in sizes for piece in _sampled(itself, itself.box(), size, channels, share)
+    ]
 
 
 def _sampled(placed: Placement, box: Box, zoom: float, channels: int, budget: float) -> list[Piece]:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from texsynth.runtime.jit import kernel
+from texsynth.runtime.lanes import WIDTH, load, padded, splat, store
 from texsynth.runtime.threads import in_bands, parallel_map
 from texsynth.search.exemplar import Atlas
 
@@ -44,7 +45,9 @@ class Regression:
     """A window's class is the column of `probes` to which it responds most, with either sign."""
 
     probes: np.ndarray  # (SIDE², classes)
-    filters: np.ndarray  # (classes, SIDE², outputs), tapered so that overlapping outputs add up.
+    filters: (
+        np.ndarray
+    )  # (classes, rows, vectors of a row, SIDE², WIDTH); overlapping outputs add up.
     zoom: int
 
     @classmethod
@@ -77,7 +80,11 @@ class Regression:
         upright = (upright * np.outer(ramp, ramp).ravel()).astype(np.float32)
         orders = zip(np.argsort(_TURNS), np.argsort(turned_writes), strict=True)
         filters = np.stack([upright[:, read][..., write] for read, write in orders], axis=1)
-        return cls(probes, np.ascontiguousarray(filters.reshape(-1, *upright.shape[1:])), zoom)
+        side = _REACH * zoom
+        filters = filters.reshape(-1, len(reads), side, side)
+        filters = np.pad(filters, [(0, 0)] * 3 + [(0, padded(side) - side)])
+        filters = filters.reshape(*filters.shape[:3], -1, WIDTH).transpose(0, 2, 3, 1, 4)
+        return cls(probes, np.ascontiguousarray(filters), zoom)
 
     def classify(self, grey: np.ndarray) -> np.ndarray:
         """The class of each pixel of a small (H, W) picture."""
@@ -174,26 +181,21 @@ def _add_filtered(
     high: np.ndarray,
 ) -> None:
     zoom = high.shape[0] // low.shape[0]
-    side, block = np.uint64(_REACH * zoom), np.empty(filters.shape[2], np.float32)
+    window, (side, vectors) = np.empty(SIDE * SIDE, np.float32), filters.shape[1:3]
     for pixel in range(len(rows)):
         y, x = rows[pixel], columns[pixel]
-        kind, left = classes[y, x], x - SIDE // 2
-        for k in range(len(block)):
-            block[k] = 0
         for i in range(SIDE):
-            row, tap = y - SIDE // 2 + i, i * SIDE
-            # The five taps of a row go together, so that `block` is stored a fifth as often.
-            a, b, c = low[row, left], low[row, left + 1], low[row, left + 2]
-            d, e = low[row, left + 3], low[row, left + 4]
-            for k in range(len(block)):
-                block[k] += (
-                    a * filters[kind, tap, k]
-                    + b * filters[kind, tap + 1, k]
-                    + c * filters[kind, tap + 2, k]
-                    + d * filters[kind, tap + 3, k]
-                    + e * filters[kind, tap + 4, k]
-                )
-        top, first = np.uint64((y - _REACH // 2) * zoom), np.uint64((x - _REACH // 2) * zoom)
-        for i in range(side):
-            for j in range(side):
-                high[top + i, first + j] += block[i * side + j]
+            for j in range(SIDE):
+                window[i * SIDE + j] = low[
+                    np.uint64(y - SIDE // 2 + i), np.uint64(x - SIDE // 2 + j)
+                ]
+        corner = ((y - _REACH // 2) * high.shape[1] + x - _REACH // 2) * zoom
+        tap = classes[y, x] * side * vectors * SIDE * SIDE * WIDTH
+        for row in range(side):
+            for vector in range(vectors):
+                at = corner + row * high.shape[1] + vector * WIDTH
+                sums = load(high, at)
+                for k in range(SIDE * SIDE):
+                    sums = sums + splat(window[k]) * load(filters, tap + k * WIDTH)
+                store(high, at, sums)
+                tap += SIDE * SIDE * WIDTH

@@ -8,7 +8,8 @@ import numpy as np
 
 from texsynth.defaults import MAX_SCALE, MIN_SCALE
 from texsynth.errors import InputError
-from texsynth.imaging.calibration import Tone, calibrate, guess_degradation
+from texsynth.imaging.blind import guess_degradation
+from texsynth.imaging.calibration import Tone, calibrate
 from texsynth.imaging.degradation import Degradation
 from texsynth.imaging.pictures import check_size
 from texsynth.imaging.placement import Placement

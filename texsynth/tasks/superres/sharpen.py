@@ -19,7 +19,7 @@ from texsynth.tasks.superres.views import fuse_views
 _TRUSTED = 0.9  # Real detail that is trusted this far needs no search.
 _PREFERENCE = 3  # Between sets of examples, a pixel weighs each by this power of 1 / error.
 _CLOSE = 0.08  # A match whose error is this share of the local variance has half the confidence.
-T = dict(res=0.0)
+T = dict(res=2.0, rf=0.0, gb=1.2)
 
 
 def sharpen(
@@ -42,12 +42,14 @@ def sharpen(
         def restore(high: np.ndarray) -> None:
             """Add what the target shows and `high` does not yet explain."""
             missing = grey - degradation.reduced(high)
-            if degradation.noise > T.get("nzt", 0.003):
-                missing += np.maximum(trust, T["res"]) * (blur(missing, 0.8) - missing)
+            fine = missing - blur(missing, 0.9)
+            floor = T["res"] * (degradation.noise**2 + T["rf"] ** 2)
+            missing -= fine * floor / (blur(fine * fine, 1.5) + floor)
             examples.regression.add_enlarged(high, missing, classes)
 
         found = matched_detail(pixels, known & (trust < _TRUSTED), examples, effort.passes)
         high, grain = found.mean.copy(), found.sharpest - found.mean
+        grain -= blur(grain, T["gb"])
         for real in reals:
             real.lay_over(high)
         restore(high)

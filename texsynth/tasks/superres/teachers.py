@@ -9,7 +9,8 @@ from texsynth.tasks.superres.examples import Examples, Guide, room_needed
 from texsynth.tasks.superres.pieces import own_pieces, source_pieces
 from texsynth.tasks.superres.scene import Scene
 
-_OWN_SHARE = 0.2  # Of the budget, for the target's own pyramid.
+T = dict(beside=(0.75,), alone=(1.0, 0.8, 0.64))
+_OWN_SHARE = 0.15  # Of the budget, for each level of the target's own pyramid.
 _RESULT_PER_EXAMPLE = 6  # A larger result repays more examples, in proportion,
 _MAX_EXAMPLE_PIXELS = 2_000_000  # up to this many, which bounds the index.
 
@@ -31,7 +32,8 @@ def teachers_for(scene: Scene, guide: Guide, effort: Effort, seed: int) -> list[
         for overlap, parts in zip(scene.overlaps, found, strict=True)
         for pixels, usable in parts
     ]
-    pieces += own_pieces(scene.target, channels, int(budget * (_OWN_SHARE if pieces else 0.5)))
+    sizes = T["beside"] if pieces else T["alone"]
+    pieces += own_pieces(scene.target, sizes, channels, budget * _OWN_SHARE * len(sizes))
 
     def learn_similar() -> Examples | None:
         parts = source_pieces(scene.similar, scene.zoom, channels, budget)

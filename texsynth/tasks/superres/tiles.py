@@ -10,7 +10,7 @@ import numpy as np
 
 from texsynth.imaging.pictures import Encoding, alpha_of, colour_of, luma
 from texsynth.imaging.placement import Box
-from texsynth.imaging.resample import Taps, apply_taps, cubic
+from texsynth.imaging.resample import Taps, apply_taps, blur, cubic
 from texsynth.runtime.threads import in_bands
 from texsynth.tasks.superres.effort import Effort
 from texsynth.tasks.superres.examples import Examples
@@ -22,6 +22,7 @@ _ALIGNED = 6  # Tiles start at multiples of every stride, so that neighbours use
 _MARGIN = 12  # Small pixels of context: as far as a window and its neighbours reach.
 _FRAME_MARGIN = 6  # Beyond the frame there is only a mirror image to see.
 _BAND_ROWS = 64
+T = dict(ca=1.0, cs=0.55)
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class Canvas:
             high = apply_taps(high, *self._taps(tile, zoom))
         down, across = self._taps(tile, 1)
         chroma, colour = low[0] - luma(low[0]), colour_of(self.image)[tile.area]
+        chroma += T["ca"] * (chroma - blur(chroma, T["cs"]))
 
         def paint_band(start: int, stop: int) -> None:
             rows = Taps(down.indices[start:stop], down.weights[start:stop], down.length)

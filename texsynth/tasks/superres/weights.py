@@ -3,6 +3,7 @@
 import numpy as np
 
 from texsynth.runtime.jit import kernel
+from texsynth.runtime.lanes import WIDTH, load, padded, splat, total
 from texsynth.runtime.threads import in_bands
 from texsynth.search.field import Field
 from texsynth.search.ranking import Ranker, Target
@@ -33,7 +34,10 @@ def mixing_shares(ranker: Ranker, target: Target, field: Field, ridges: np.ndarr
         side(target.guide, field.grid.origins, 1),
         side(ranker.atlas.guide, field.matches, step),
     )
-    fits = tuple(np.ascontiguousarray(a, np.float32) for a in (field.gains, field.biases, ridges))
+    emphasis = np.sqrt(ranker.metric.sample_weights / channels).repeat(channels)
+    emphasis = np.pad(emphasis, (0, padded(len(emphasis)) - len(emphasis)))
+    fits = (field.gains, field.biases, ridges, emphasis)
+    fits = tuple(np.ascontiguousarray(each, np.float32) for each in fits)
     in_bands(lambda *band: _solve(mine, theirs, fits, shares, *band), len(shares), _BAND_WINDOWS)
     return shares
 
@@ -43,9 +47,9 @@ def _solve(
     mine: tuple, theirs: tuple, fits: tuple, shares: np.ndarray, start: int, stop: int
 ) -> None:
     (query, query_starts, query_offsets), (atlas, starts, offsets) = mine, theirs
-    gains, biases, ridges = fits
-    most, length, channels = shares.shape[1], len(offsets), biases.shape[2]
-    window, gaps = np.empty(length, np.float32), np.empty((length, most), np.float32)
+    gains, biases, ridges, emphasis = fits
+    most, length, channels, pitch = shares.shape[1], len(offsets), biases.shape[2], len(emphasis)
+    window, gaps = np.empty(length, np.float32), np.zeros((most, pitch), np.float32)
     system, solution = np.empty((most, most + 1), np.float32), np.empty(most, np.float32)
     for n in range(start, stop):
         for i in range(length):
@@ -55,29 +59,30 @@ def _solve(
             gain, first = gains[n, count], starts[n, count]
             for channel in range(channels):
                 bias = biases[n, count, channel]
-                for i in range(channel, length, channels):
-                    gaps[i, count] = gain * atlas[np.uint64(first + offsets[i])] + bias - window[i]
+                for pixel in range(length // channels):
+                    i = np.uint64(pixel * channels + channel)
+                    value = gain * atlas[np.uint64(first + offsets[i])] + bias
+                    gaps[count, i] = emphasis[i] * (value - window[i])
             count += 1
         for a in range(count):
-            for b in range(count):
-                system[a, b] = 0
-            for i in range(length):
-                gap = gaps[i, a]
-                for b in range(count):
-                    system[a, b] += gap * gaps[i, b]
-            system[a, a] += ridges[n, a] * length
+            for b in range(a, count):
+                sums = splat(0)
+                for i in range(0, pitch, WIDTH):
+                    sums = sums + load(gaps, a * pitch + i) * load(gaps, b * pitch + i)
+                system[a, b] = total(sums)
+            system[a, a] += ridges[n, a]
             system[a, count] = 1
-        for a in range(count):  # Positive definite, so elimination needs no pivoting.
+        for a in range(count):  # Positive definite, so the upper half and no pivoting will do.
             for b in range(a + 1, count):
-                factor = system[b, a] / system[a, a]
-                for c in range(count + 1):
+                factor = system[a, b] / system[a, a]
+                for c in range(np.uint64(b), np.uint64(count + 1)):
                     system[b, c] -= factor * system[a, c]
-        total = np.float32(0)
+        whole = np.float32(0)
         for a in range(count - 1, -1, -1):
             value = system[a, count]
             for b in range(a + 1, count):
                 value -= system[a, b] * solution[b]
             solution[a] = value / system[a, a]
-            total += solution[a]
+            whole += solution[a]
         for a in range(count):
-            shares[n, a] = solution[a] / total
+            shares[n, a] = solution[a] / whole

@@ -1,0 +1,61 @@
+"""A picture's blur and noise, judged from the picture alone.
+
+The answers are rough, so they come in a few steps; pictures of a batch then share their examples.
+"""
+
+import numpy as np
+
+from texsynth.imaging.degradation import MIN_NOISE, Degradation
+from texsynth.imaging.morphology import all_in_window
+from texsynth.imaging.raster import Raster, grey_of
+from texsynth.imaging.resample import blur
+
+_SIDE = 384  # Of the middle part of a large picture that is judged.
+_BLOCK = 8  # JPEG's.
+_MIN_BLOCKS = 9
+_CRISPNESS = 0.6  # Between the two usual reductions, which this measure cannot tell apart.
+# Building photographs lose about the same share of their finest detail to a small blur, unless it
+# is already gone. Each pair is a logarithm of that loss, and a spread a little below the one that
+# gave it: too much sharpening looks worse than too little.
+_SPREADS = ((1.17, 0.0), (1.05, 0.12), (0.9, 0.25), (0.75, 0.45), (-np.inf, 0.7))
+_NOISES = np.array([MIN_NOISE * 255, 1, 2, 4]) / 255
+_JPEG_EMPTINESS = 0.7  # JPEG's blocks keep under this share of the fine detail of shifted blocks,
+_JPEG_NOISE = 2.8  # and its error is about this many times the difference.
+
+
+def guess_degradation(target: Raster, zoom: int) -> Degradation:
+    starts = (max(side - _SIDE, 0) // (2 * _BLOCK) * _BLOCK for side in target.shape)
+    box = [range(at, min(at + _SIDE, side)) for at, side in zip(starts, target.shape, strict=True)]
+    grey, known = grey_of(target.crop(box[0], box[1], 1))
+    whole = all_in_window(known, _BLOCK + _BLOCK // 2)[::_BLOCK, ::_BLOCK]
+    if whole.sum() < _MIN_BLOCKS:
+        return Degradation(zoom, 0.0, _CRISPNESS, MIN_NOISE)
+    spread = next(spread for loss, spread in _SPREADS if _fine_loss(grey) > loss)
+    noise = _noise(grey, np.argwhere(whole) * _BLOCK)
+    nearest = _NOISES[np.abs(_NOISES - noise).argmin()]
+    return Degradation(zoom, spread, _CRISPNESS, float(nearest))
+
+
+def _fine_loss(grey: np.ndarray) -> float:
+    """How much a small blur weakens third differences, as a logarithm."""
+    energies = [
+        [np.square(np.diff(picture, 3, axis)).mean() for axis in (0, 1)]
+        for picture in (grey, blur(grey, 0.8))
+    ]
+    sharp, soft = np.array(energies) + [[1e-9], [1e-11]]  # A flat picture counts as sharp.
+    return float(np.log(sharp / soft).mean() / 2)
+
+
+def _noise(grey: np.ndarray, corners: np.ndarray) -> float:
+    """The finest detail of the quietest blocks, or what JPEG took from all of them."""
+    at = np.arange(_BLOCK)
+    cosines = np.cos(np.pi * (at + 0.5) * at[_BLOCK // 2 :, None] / _BLOCK) / 2
+    rows, columns = corners.T[..., None, None]
+    aligned, shifted = (
+        np.abs(cosines @ grey[rows + shift + at[:, None], columns + shift + at] @ cosines.T)
+        for shift in (0, _BLOCK // 2)
+    )
+    kept, usual = (np.sqrt(detail).mean() ** 2 for detail in (aligned, shifted))
+    if kept < _JPEG_EMPTINESS * usual:
+        return float(_JPEG_NOISE * (usual - kept))
+    return float(np.sqrt(np.quantile(np.square(aligned).mean(axis=(1, 2)), 0.05)))
