@@ -2,6 +2,8 @@
 
 import numpy as np
 
+Box = tuple[slice, slice]
+
 
 def all_in_window(mask: np.ndarray, extent: int) -> np.ndarray:
     """Where the square of `extent` pixels anchored at a pixel fits, and is true throughout."""
@@ -35,7 +37,7 @@ def distance_to(mask: np.ndarray) -> np.ndarray:
     return distance
 
 
-def bounds(mask: np.ndarray, margin: int = 0) -> tuple[slice, slice]:
+def bounds(mask: np.ndarray, margin: int = 0) -> Box:
     """The box around the true pixels, widened by `margin` as far as the frame."""
     rows = np.flatnonzero(mask.any(axis=1))
     columns = np.flatnonzero(mask[rows[0] : rows[-1] + 1].any(axis=0))
@@ -44,3 +46,8 @@ def bounds(mask: np.ndarray, margin: int = 0) -> tuple[slice, slice]:
         for lines, side in zip((rows, columns), mask.shape, strict=True)
     )
     return down, across
+
+
+def without_thin(mask: np.ndarray, radius: int) -> np.ndarray:
+    """The parts of `mask` that have room for a square of `radius`."""
+    return dilate(~dilate(~mask, radius), radius)

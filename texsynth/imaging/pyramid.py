@@ -1,17 +1,22 @@
 """Pyramids of partly known pictures, in which what is unknown never leaks into what is known."""
 
 import functools
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from texsynth.imaging.resample import Edge, Taps, apply_taps, blur
+from texsynth.imaging.morphology import dilate
+from texsynth.imaging.resample import Taps, apply_taps, blur
 
 _TINY = np.float32(1e-12)
+_PULL_BOOST = np.float32(2)  # A coarse pixel with half of its area known is trusted in full.
 
 
 @functools.lru_cache(maxsize=256)
-def _halving(length: int, edge: Edge) -> Taps:
-    return Taps.at(np.arange(0, length, 2) + 0.5, lambda x: 2 - np.abs(x), 2, length, edge)
+def _halving(length: int) -> Taps:
+    return Taps.at(np.arange(0, length, 2) + 0.5, lambda x: 2 - np.abs(x), 2, length)
 
 
 @functools.lru_cache(maxsize=256)
@@ -19,9 +24,9 @@ def _doubling(length: int) -> Taps:
     return Taps.at(np.arange(length) / 2 - 0.25, lambda x: 1 - np.abs(x), 1, (length + 1) // 2)
 
 
-def halve(image: np.ndarray, edge: Edge = "mirror") -> np.ndarray:
+def halve(image: np.ndarray) -> np.ndarray:
     """Blur and keep every other pixel; pixel i stands for pixels 2i and 2i + 1."""
-    return apply_taps(image, *(_halving(length, edge) for length in image.shape[:2]))
+    return apply_taps(image, *(_halving(length) for length in image.shape[:2]))
 
 
 def double(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -36,17 +41,15 @@ def halve_mask(known: np.ndarray) -> np.ndarray:
     return known[:, ::2] & known[:, 1::2]
 
 
-def halve_known(image: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Halve an (H, W, C) picture that is zero where not `known`; so is the result, by its mask."""
-    half = halve(image)
-    if not known.all():
-        half *= (halve_mask(known) / (halve(known) + _TINY))[..., None]
-    return half
-
-
 def blur_known(image: np.ndarray, weights: np.ndarray, sigma: float) -> np.ndarray:
     """A Gaussian average in which each pixel counts by its weight, (H, W, 1 or C)."""
     return blur(image * weights, sigma) / (blur(weights, sigma) + _TINY)
+
+
+def band_pass(grey: np.ndarray, known: np.ndarray, fine: float, broad: float) -> np.ndarray:
+    """The (H, W) changes of an (H, W, 1) picture that lie between two blurs."""
+    weights = known[..., None].astype(np.float32)
+    return (blur_known(grey, weights, fine) - blur_known(grey, weights, broad))[..., 0]
 
 
 def spread(image: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -69,4 +72,33 @@ def _push_pull(weighted: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return result
 
 
-_PULL_BOOST = np.float32(2)  # A coarse pixel with half of its area known is trusted in full.
+@dataclass(frozen=True, eq=False)
+class View:
+    """Float pixels that are zero where not `known`, and those that are `usable` for copying."""
+
+    pixels: np.ndarray
+    known: np.ndarray
+    usable: np.ndarray
+
+    @cached_property
+    def half(self) -> Self:
+        known = halve_mask(self.known)
+        usable = known if self.usable is self.known else halve_mask(self.usable)
+        pixels = halve(self.pixels)
+        # Only pixels beside the unknown took in zeros, and need their weight made up.
+        edge = np.flatnonzero(dilate(~known, 1))
+        if edge.size:
+            shares = halve(self.known).ravel()[edge]
+            pixels.reshape(known.size, -1)[edge] *= (known.ravel()[edge] / (shares + _TINY))[
+                :, None
+            ]
+        return type(self)(pixels, known, usable)
+
+    @cached_property
+    def clear(self) -> np.ndarray:
+        """Where interpolation reads only usable pixels."""
+        return ~dilate(~self.usable, 2)
+
+    def at(self, level: int) -> Self:
+        """Halved `level` times."""
+        return self if level == 0 else self.half.at(level - 1)

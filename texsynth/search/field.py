@@ -1,6 +1,6 @@
 """Which window of the atlas stands for which window of the target."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -98,10 +98,14 @@ class Field:
         """Candidates `distance` pixels to each side of the best match."""
         return self.matches[:, :1] + distance * _SIDES
 
-    def doubled(self, grid: Grid) -> "Field":
-        """This field carried to `grid`, a level twice as fine; each window follows its parent."""
-        origins = grid.origins
-        parents = self.grid.nearest((origins + grid.extent / 2) / 2 - self.grid.extent / 2)
-        matches = 2 * self.matches[parents] + (origins - 2 * self.grid.origins[parents])[:, None]
-        matches = np.maximum(matches, NOWHERE)
-        return Field(grid, matches, self.errors[parents], self.gains[parents], self.biases[parents])
+    def taken(self, grid: Grid, windows: np.ndarray) -> "Field":
+        """A field on `grid` whose windows have the matches of our `windows`."""
+        layers = (self.matches, self.errors, self.gains, self.biases)
+        matches, errors, gains, biases = (layer.take(windows, axis=0) for layer in layers)
+        return Field(grid, matches, errors, gains, biases, self.zoom)
+
+    def carried_to(self, grid: Grid, zoom: int) -> "Field":
+        """Each window of `grid`, on a level `zoom` times as fine, follows the nearest of ours."""
+        parents = self.grid.nearest((grid.origins + grid.extent / 2) / zoom - self.grid.extent / 2)
+        field, within = self.taken(grid, parents), grid.origins - zoom * self.grid.origins[parents]
+        return replace(field, matches=np.maximum(zoom * field.matches + within[:, None], NOWHERE))

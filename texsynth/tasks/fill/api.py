@@ -1,0 +1,164 @@
+"""The public face of hole filling: checks, conversions, and the order of work."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from texsynth.defaults import GROW, QUALITY, SEED, Quality
+from texsynth.errors import InputError
+from texsynth.imaging.companions import Companion
+from texsynth.imaging.masks import as_mask
+from texsynth.imaging.morphology import bounds, dilate
+from texsynth.imaging.pictures import Encoding, ImageLike, alpha_of, as_array, colour_of, full_scale
+from texsynth.imaging.raster import Raster
+from texsynth.runtime.threads import serial_blas
+from texsynth.synthesis.result import Progress, Result
+from texsynth.tasks.arguments import (
+    Sources,
+    as_list,
+    check_count,
+    check_effort,
+    opaque_pixels,
+    read_sources,
+)
+from texsynth.tasks.fill.effort import EFFORTS
+from texsynth.tasks.fill.filler import Filler
+from texsynth.tasks.fill.portions import portions
+from texsynth.tasks.fill.sources import OtherPhotograph
+
+_SOFT_EDGE = 8  # Pixels over which an eraser's edge may fade.
+_WINDOWS = range(3, 49)  # Larger ones make the covariance slow, and match nothing better.
+
+
+@serial_blas()
+def fill_holes(
+    image: ImageLike,
+    hole: ImageLike | None = None,
+    *,
+    sources: Sources = (),
+    avoid: ImageLike | None = None,
+    corners: ArrayLike | None = None,
+    grow: int = GROW,
+    also: ImageLike | Sequence[ImageLike] = (),
+    window: int | None = None,
+    trace: bool = False,
+    quality: Quality = QUALITY,
+    seed: int = SEED,
+    progress: Progress | None = None,
+) -> Result:
+    """Fill the hole so that every window on it resembles one from elsewhere.
+
+    Pixels outside the hole come back bit for bit, and the colours under it have no effect.
+
+    Parameters
+    ----------
+    image
+        (H, W[, C]) uint8, uint16 or float, or a PIL image. Transparent pixels are never copied.
+    hole
+        (H, W), true or white where to fill. None fills the transparent pixels. Alpha is kept,
+        unless the whole hole is transparent: then it becomes opaque.
+    sources
+        Other photographs to copy from, each optionally a `Source` with a mask.
+    avoid
+        (H, W), marked where the picture must not be copied from.
+    corners
+        Four (row, column) points in order round a rectangle on the facade, to set its plane.
+    grow
+        Pixels by which to widen the hole.
+    also
+        Companion maps of the same size, filled from the same places into `Result.maps`.
+    window
+        Match windows of this side at full size only, as the paper does, not coarse to fine.
+    trace
+        Keep pictures of the steps in `Result.stages`.
+    quality, seed, progress
+        The effort, the random seed, and a function that is told the share of the work done.
+
+    References
+    ----------
+    Kwatra and Han, "Fast covariance computation and dimensionality reduction for sub-window
+    features in images", ECCV 2010, Fig. 7b.
+    """
+    check_effort(quality, seed)
+    check_count(grow, "grow")
+    if window is not None and window not in _WINDOWS:
+        raise InputError(f"window is {window!r}: give {_WINDOWS[0]} to {_WINDOWS[-1]} pixels")
+    samples = as_array(image, "the image")
+    opaque = opaque_pixels(samples)
+    marked = (
+        _transparent(samples, opaque) if hole is None else as_mask(hole, samples.shape, "the mask")
+    )
+    erased = hole is None or (alpha_of(samples) is not None and not opaque[marked].any())
+    marked = _grown(marked, grow)
+    known = ~marked
+    Encoding.of(samples, "the image", known)  # Refuses NaN in transparent pixels and alpha too.
+    known &= opaque
+    usable = (
+        known.copy() if avoid is None else known & ~as_mask(avoid, samples.shape, "the avoid mask")
+    )
+    companions = [Companion.of(m, known, f"map {n}") for n, m in enumerate(as_list(also), 1)]
+    companions = [replace(each, samples=each.samples.copy()) for each in companions]
+    others = [Raster.of(*pair, f"source {n}") for n, pair in enumerate(read_sources(sources), 1)]
+    plane = None if corners is None else _as_corners(corners)
+    if companions and others:
+        raise InputError("companion maps cannot follow a copy from a source: give one or the other")
+    result, maps = samples.copy(), tuple(companion.samples for companion in companions)
+    if not marked.any():
+        return Result(result, maps, notes=("The mask is empty, so the picture is unchanged.",))
+    if not known.any():
+        raise InputError("the mask covers the whole picture: leave something to copy from")
+
+    target, colour = Raster.of(samples, usable, "the image"), colour_of(result)
+    filler = Filler(
+        colour,
+        Encoding.of(colour, "the image", known),
+        companions,
+        known,
+        usable,
+        [OtherPhotograph(target, other, colour.shape[2]) for other in others],
+        plane,
+        window,
+        EFFORTS[quality],
+        seed,
+        trace,
+    )
+    done, area = 0, np.count_nonzero(marked)
+    for portion in portions(marked, usable):
+        filler.fill(portion)
+        done += np.count_nonzero(portion.hole)
+        if progress:
+            progress(done / area)
+    if (alpha := alpha_of(result)) is not None:
+        alpha[marked if erased else marked & ~np.isfinite(alpha)] = full_scale(alpha.dtype)
+    return Result(
+        result, maps, doubt=filler.doubt, notes=(max(filler.findings)[1],), stages=filler.stages
+    )
+
+
+def _transparent(samples: np.ndarray, opaque: np.ndarray) -> np.ndarray:
+    """The transparent pixels, with the half-erased ones around them."""
+    alpha = alpha_of(samples)
+    if alpha is None:
+        raise InputError("the image has no transparent pixels to fill: give a mask")
+    return _grown(~opaque, _SOFT_EDGE) & ~(alpha >= full_scale(alpha.dtype))
+
+
+def _grown(mask: np.ndarray, pixels: int) -> np.ndarray:
+    if not pixels or not mask.any():
+        return mask
+    box, grown = bounds(mask, pixels), np.zeros(mask.shape, bool)
+    grown[box] = dilate(mask[box], pixels)
+    return grown
+
+
+def _as_corners(corners: ArrayLike) -> np.ndarray:
+    points = np.asarray(corners)
+    if points.shape != (4, 2) or points.dtype.kind not in "iuf" or not np.isfinite(points).all():
+        raise InputError("corners must be four points of two numbers each")
+    sides = np.roll(points, -1, axis=0).astype(float) - points
+    turns = sides[:, 0] * np.roll(sides[:, 1], -1) - sides[:, 1] * np.roll(sides[:, 0], -1)
+    if not ((turns > 0).all() or (turns < 0).all()):
+        raise InputError("the corners do not outline a rectangle: give them in order around it")
+    return points.astype(float)

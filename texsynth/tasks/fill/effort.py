@@ -1,0 +1,22 @@
+"""What each quality setting spends."""
+
+from dataclasses import dataclass
+
+from texsynth.defaults import Quality
+
+
+@dataclass(frozen=True)
+class Effort:
+    parts: int  # Of a hole that get repeats of their own, besides any as deep as the first.
+    peaks: int  # Of each correlation that are judged.
+    repeats: int  # That compete for a part.
+    copies: int  # Of those, that are resampled at full size.
+    rounds: int  # Of search and vote on each level but the finest.
+    indexed_levels: int  # From the coarsest, that search the KD-tree.
+
+
+EFFORTS: dict[Quality, Effort] = {
+    "draft": Effort(parts=1, peaks=40, repeats=5, copies=3, rounds=1, indexed_levels=1),
+    "standard": Effort(parts=3, peaks=80, repeats=10, copies=5, rounds=2, indexed_levels=1),
+    "best": Effort(parts=8, peaks=240, repeats=18, copies=10, rounds=3, indexed_levels=2),
+}

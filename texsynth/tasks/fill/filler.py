@@ -1,0 +1,124 @@
+"""Filling a user's picture in place, one portion at a time."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from texsynth.errors import InputError
+from texsynth.imaging.companions import Companion, split_among
+from texsynth.imaging.morphology import all_in_window
+from texsynth.imaging.pictures import Encoding
+from texsynth.imaging.pyramid import View, halve_mask
+from texsynth.tasks.fill import trace
+from texsynth.tasks.fill.effort import Effort
+from texsynth.tasks.fill.exact import exact_copies
+from texsynth.tasks.fill.portions import Portion
+from texsynth.tasks.fill.scene import Scene
+from texsynth.tasks.fill.solve import COARSE_WINDOW, Solver, lay_out
+from texsynth.tasks.fill.sources import OtherPhotograph
+
+_LAYOUT_SIDE = 300  # The layout is found on the first level with about this many pixels a side.
+_SMALLEST_WINDOW = 3
+_ENOUGH = 0.1  # Share of the usable pixels at which a window must fit, or it is too large.
+_TYPICAL_MISFIT = 0.06  # A mismatch on the rim that makes a fill as likely wrong as right.
+
+
+@dataclass
+class Filler:
+    """Writes into `colour` and the companions' samples, and marks what it has filled as `known`."""
+
+    colour: np.ndarray
+    encoding: Encoding
+    companions: list[Companion]
+    known: np.ndarray
+    usable: np.ndarray
+    sources: list[OtherPhotograph]
+    corners: np.ndarray | None
+    window: int | None
+    effort: Effort
+    seed: int
+    tracing: bool
+    stages: dict[str, np.ndarray] = field(default_factory=dict)
+    findings: list[tuple[int, str]] = field(default_factory=list)  # Each portion's area and note.
+    doubt: float = 0.0
+
+    def fill(self, portion: Portion) -> None:
+        box, hole = portion.box, portion.hole.copy()
+        pixels, origins = exact_copies(self.colour[box], self.known[box], self.usable[box], hole)
+        if len(pixels):
+            at = (pixels[:, 0], pixels[:, 1])
+            for layer in (self.colour, *(companion.samples for companion in self.companions)):
+                layer[box][at] = layer[box][origins[:, 0], origins[:, 1]]
+            self.known[box][at], hole[at] = True, False
+            self.findings.append(
+                (len(pixels), "The picture repeats exactly, and was continued so.")
+            )
+        if hole.any():
+            values, colours = self._solve(Portion(box, hole)), self.colour.shape[2]
+            self.colour[box][hole] = self.encoding.encode(values[:, :colours])
+            for companion, samples in zip(
+                self.companions, split_among(self.companions, values[:, colours:]), strict=True
+            ):
+                companion.samples[box][hole] = samples
+            self.known[box] |= hole
+
+    def _solve(self, portion: Portion) -> np.ndarray:
+        scene, window = self._scene(portion)
+        layouts, copies = lay_out(scene, self.effort, self.seed)
+        solver = Solver(scene, self.effort, copies, window)
+        start = solver.start(layouts)
+        steps = list(solver.run(start))
+        level, last = steps[-1]
+        if self.tracing:
+            pictures = {
+                "repeats": trace.draw_repeats(scene, copies),
+                "layout": trace.as_bytes(start),
+            }
+            for number, (each, its_field) in enumerate(steps, 1):
+                pictures[f"level-{number}"] = trace.as_bytes(each.render(its_field))
+            pictures["origins"] = trace.draw_origins(solver, level, last)
+            prefix = f"portion-{len(self.findings) + 1}-" if self.stages else ""
+            self.stages |= {prefix + name: picture for name, picture in pictures.items()}
+        self.findings.append((np.count_nonzero(portion.hole), trace.describe(layouts)))
+        misfit = float(np.sqrt(np.quantile(last.errors[:, 0], 0.9)))
+        self.doubt = max(self.doubt, misfit / (misfit + _TYPICAL_MISFIT))
+        return solver.finish(level, last)
+
+    def _scene(self, portion: Portion) -> tuple[Scene, int | None]:
+        """Decode a portion, padded with unknown pixels so that it halves evenly."""
+        box, (height, width) = portion.box, portion.hole.shape
+        level = 0 if self.window else int((height * width) ** 0.5 // _LAYOUT_SIDE).bit_length()
+        least = self.window or COARSE_WINDOW
+        padding = [(0, max(-(-side >> level), least) * 2**level - side) for side in (height, width)]
+        known, usable = np.pad(self.known[box], padding), np.pad(self.usable[box], padding)
+        layers = [self.encoding.decode(self.colour[box])]
+        layers += [np.atleast_3d(c.encoding.decode(c.samples[box])) for c in self.companions]
+        pixels = np.dstack(layers) if self.companions else layers[0]
+        if pixels.shape[:2] != known.shape:
+            pixels = np.pad(pixels, [*padding, (0, 0)])
+        pixels.reshape(known.size, -1)[np.flatnonzero(~known)] = 0
+        picture = View(pixels, known, known if np.array_equal(known, usable) else usable)
+        sources = tuple(source.view(box, picture) for source in self.sources)
+        level, window = self._fitting([view.usable for view in (picture, *sources)], level)
+        corners = None if self.corners is None else self.corners - [span.start for span in box]
+        # A map with several channels may hold directions, which a mirror would falsify.
+        mirrors = all(companion.channels == 1 for companion in self.companions)
+        hole = np.pad(portion.hole, padding)
+        return Scene(picture, hole, sources, self.colour.shape[2], level, corners, mirrors), window
+
+    def _fitting(self, usables: list[np.ndarray], level: int) -> tuple[int, int | None]:
+        """The coarsest level, or else the largest window, at which there is enough to copy."""
+        pyramid = [usables]
+        for _ in range(level):
+            pyramid.append([halve_mask(usable) for usable in pyramid[-1]])
+        sizes = [self.window] if self.window else range(COARSE_WINDOW, _SMALLEST_WINDOW - 1, -1)
+        choices = [(n, COARSE_WINDOW) for n in range(level, 0, -1)] + [(0, size) for size in sizes]
+        area = sum(map(np.count_nonzero, usables))
+        for n, size in choices:
+            places = sum(np.count_nonzero(all_in_window(usable, size)) for usable in pyramid[n])
+            if places * 4**n > _ENOUGH * area or (places and (n, size) == choices[-1]):
+                return n, None if size == COARSE_WINDOW else size
+        raise InputError(
+            f"the mask leaves nothing to copy from: no {size}x{size} window lies clear of the hole; "
+            "make the mask smaller or give a source"
+        )

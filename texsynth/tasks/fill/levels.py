@@ -1,0 +1,81 @@
+"""What search and vote do in a hole: known pixels stay, and the repeats are preferred."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from texsynth.imaging.pyramid import View
+from texsynth.search.field import Field
+from texsynth.search.ranking import Target
+from texsynth.synthesis.optimize import Level
+from texsynth.synthesis.vote import taper, vote
+
+_GUESS_WEIGHT = np.float32(0.06)  # Of a filled pixel in a match, beside 1 for a known one.
+_STRAYING = np.float32(1.5)  # Factor on the error of a match that follows no repeat.
+_MOST_BIAS = 0.04  # By which a match's colour may be shifted to suit its place.
+
+
+@dataclass(frozen=True, eq=False)
+class FillLevel(Level):
+    """The `picture` around the `hole`, on one level.
+
+    Attributes
+    ----------
+    offsets
+        (copy, 2) from a window to the same window of each copy in the atlas.
+    doubts
+        (window, copy) factors on the error of following each copy; infinite where there is none.
+    elsewhere
+        (window, m, 2) further candidates, to which no preference is given.
+    """
+
+    picture: View
+    hole: np.ndarray
+    offsets: np.ndarray
+    doubts: np.ndarray
+    elsewhere: np.ndarray
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        return self.picture.known + self.hole * _GUESS_WEIGHT
+
+    @cached_property
+    def _hole_pixels(self) -> np.ndarray:
+        return np.flatnonzero(self.hole)
+
+    def target(self, estimate: np.ndarray) -> Target:
+        return Target(estimate, self.grid, self._weights)
+
+    def hints(self) -> np.ndarray:
+        copies = self.grid.origins[:, None] + self.offsets
+        return np.hstack(
+            [np.where(np.isfinite(self.doubts)[..., None], copies, -1), self.elsewhere]
+        )
+
+    def penalties(self, candidates: np.ndarray) -> np.ndarray:
+        atlas, windows = self.ranker.atlas, np.arange(len(candidates))[:, None]
+        copies = atlas.exemplar_at(candidates) - (len(atlas.corners) - len(self.offsets))
+        if not len(self.offsets):
+            return np.full(copies.shape, _STRAYING)
+        misses = np.abs(
+            candidates - self.grid.origins[:, None] - self.offsets.take(copies, 0, mode="clip")
+        )
+        follows = (copies >= 0) & (misses[..., 0] <= 1) & (misses[..., 1] <= 1)
+        return np.where(
+            follows, np.minimum(self.doubts[windows, np.maximum(copies, 0)], _STRAYING), _STRAYING
+        )
+
+    def voted(self, field: Field, payload: np.ndarray) -> np.ndarray:
+        """The vote on every pixel that the windows cover, known or not."""
+        biases = np.zeros((len(field.matches), 1, payload.shape[2]), np.float32)
+        biases[..., : field.biases.shape[2]] = np.clip(field.biases[:, :1], -_MOST_BIAS, _MOST_BIAS)
+        return vote(
+            field, payload, np.ones(biases.shape[:2]), taper(self.grid.extent), biases=biases
+        )
+
+    def render(self, field: Field) -> np.ndarray:
+        estimate, voted = self.picture.pixels.copy(), self.voted(field, self.ranker.atlas.guide)
+        pixels, shape = self._hole_pixels, (self.hole.size, -1)
+        estimate.reshape(shape)[pixels] = voted.reshape(shape).take(pixels, axis=0)
+        return estimate

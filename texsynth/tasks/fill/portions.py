@@ -1,0 +1,103 @@
+"""Cutting the work into portions, so that its cost follows the hole and not the picture."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from texsynth.imaging.morphology import Box, bounds, distance_to
+
+_SURVEY_SIDE = 400  # Depths are measured on about this many samples along a side.
+_LONGEST = 1536  # A longer hole is cut in two, unless...
+_DEPTHS_UNCUT = 8  # ...it is within this many times its own depth.
+_LEAST_CONTEXT = 1200  # Side of the region that is searched around a hole: several bays and floors.
+_DEPTHS_OF_CONTEXT = 6
+_LEAST_MARGIN = 96
+_LEAST_SHELL = 48
+_MOST_SHELLS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Portion:
+    """The pixels of `hole` are filled from the rest of the picture's `box`."""
+
+    box: Box
+    hole: np.ndarray
+
+
+def portions(hole: np.ndarray, usable: np.ndarray) -> Iterator[Portion]:
+    """In the order in which to fill them: each may lean on those before."""
+    for region, depth in _regions(hole, bounds(hole)):
+        box = _context(region, depth, usable)
+        own = np.zeros_like(hole[box])
+        own[_within(region, box)] = hole[region]
+        for shell in _shells(own, usable[box]):
+            yield Portion(box, shell)
+
+
+def _within(inner: Box, outer: Box) -> Box:
+    rows, columns = (
+        slice(a.start - b.start, a.stop - b.start) for a, b in zip(inner, outer, strict=True)
+    )
+    return rows, columns
+
+
+def _step(mask: np.ndarray) -> int:
+    return int(mask.size**0.5) // _SURVEY_SIDE + 1
+
+
+def _depth(mask: np.ndarray) -> int:
+    step = _step(mask)
+    return (int(distance_to(~np.pad(mask[::step, ::step], 1)).max())) * step
+
+
+def _regions(hole: np.ndarray, box: Box) -> Iterator[tuple[Box, int]]:
+    """Boxes that share out the hole, cut where least of it lies, and their depths."""
+    piece = hole[box]
+    depth, axis = _depth(piece), int(np.argmax(piece.shape))
+    length = piece.shape[axis]
+    if length <= max(_LONGEST, _DEPTHS_UNCUT * depth):
+        yield box, depth
+        return
+    lines = np.arange(length // 3, length - length // 3)
+    across = np.moveaxis(piece, axis, 0)[lines[0] : lines[-1] + 1, :: _step(piece)].sum(axis=1)
+    cut = box[axis].start + int(lines[np.argmin(across + np.abs(lines - length / 2) / length)])
+    for span in (slice(box[axis].start, cut), slice(cut, box[axis].stop)):
+        half = (span, box[1]) if axis == 0 else (box[0], span)
+        rows, columns = (
+            slice(a.start + b.start, a.stop + b.start)
+            for a, b in zip(bounds(hole[half]), half, strict=True)
+        )
+        yield from _regions(hole, (rows, columns))
+
+
+def _context(region: Box, depth: int, usable: np.ndarray) -> Box:
+    """A box around the region, widened until a fair share of it can be copied from."""
+    margin = max(_DEPTHS_OF_CONTEXT * depth, _LEAST_MARGIN)
+    while True:
+        spans = []
+        for span, side in zip(region, usable.shape, strict=True):
+            length = min(max(span.stop - span.start + 2 * margin, _LEAST_CONTEXT), side)
+            start = min(max((span.start + span.stop - length) // 2, 0), side - length)
+            spans.append(slice(start, start + length))
+        box = (spans[0], spans[1])
+        if (
+            usable[box].shape == usable.shape
+            or np.count_nonzero(usable[box]) > _LEAST_CONTEXT**2 / 8
+        ):
+            return box
+        margin *= 2
+
+
+def _shells(hole: np.ndarray, usable: np.ndarray) -> Iterator[np.ndarray]:
+    """A hole deeper than anything there is to copy is filled from its rim inwards."""
+    thickness = max(_depth(usable), _LEAST_SHELL)
+    step = _step(hole)
+    depths = distance_to(~hole[::step, ::step]) * step
+    count = min(int(np.ceil(depths.max() / thickness)), _MOST_SHELLS)
+    if count <= 1 or hole[::step, ::step].all():
+        yield hole
+        return
+    numbers = (np.maximum(depths - 1, 0) * count // depths.max()).astype(np.uint8)
+    numbers = numbers.repeat(step, axis=0).repeat(step, axis=1)[: hole.shape[0], : hole.shape[1]]
+    yield from (shell for number in range(count) if (shell := hole & (numbers == number)).any())

@@ -1,0 +1,138 @@
+"""Where else the surroundings of a hole appear: shifted or mirrored, on the facade's plane."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from texsynth.imaging.alignment import align
+from texsynth.imaging.pictures import luma
+from texsynth.imaging.warp import grid_map, marked_at, project, transform
+from texsynth.runtime.threads import parallel_map
+from texsynth.tasks.fill.effort import Effort
+from texsynth.tasks.fill.forecast import Forecaster
+from texsynth.tasks.fill.looks import Looks
+from texsynth.tasks.fill.parts import Part
+from texsynth.tasks.fill.planes import Edges, plane_of_corners
+from texsynth.tasks.fill.scene import Scene
+from texsynth.tasks.fill.shifts import find_shifts
+
+STIFFNESS = (0.001, 0.001, 0.02, 0.02, 0.02, 0.02)  # A repeat shifts freely, but barely deforms.
+_SHORTLIST = 1.6  # Times as many repeats are aligned as are wanted.
+_SAME = 1.5  # Repeats that agree to this many pixels are one.
+
+# Factors on a repeat's error. What is hidden most often resembles the same floor, then the same
+# bay, and what is near more than what is far. A mirror image has its shadows on the wrong side.
+_IN_LINE = 2.5  # Pixels.
+_SAME_BAY = 1.05
+_ELSEWHERE = 1.25
+_ACROSS_PICTURE = 1.3
+_MIRRORED = 1.1
+
+
+@dataclass(frozen=True, eq=False)
+class Repeat:
+    """A `homography` from the picture to one of the scene's views, found on a `plane` if any."""
+
+    view: int
+    homography: np.ndarray
+    plane: np.ndarray | None
+    ring_errors: np.ndarray
+    expected: np.ndarray
+
+    @property
+    def mirrored(self) -> bool:
+        return bool(np.linalg.det(self.homography) < 0)
+
+
+@dataclass(frozen=True, eq=False)
+class RepeatFinder:
+    """Searches a scene on its layout level."""
+
+    scene: Scene
+    effort: Effort
+    looks: list[Looks]
+    edges: Edges
+
+    @classmethod
+    def of(cls, scene: Scene, effort: Effort) -> Self:
+        finer = scene.picture.at(max(scene.level - 1, 0))
+        edges, looks = parallel_map(
+            lambda make: make(),
+            [
+                lambda: Edges.of(luma(scene.colour(finer)), finer.known),
+                lambda: [Looks.of(view.at(scene.level), scene.colours) for view in scene.views],
+            ],
+        )
+        return cls(scene, effort, looks, edges)
+
+    def find(self, part: Part, judge: Forecaster, rng: np.random.Generator) -> list[Repeat]:
+        """The repeats that together promise the best fill of a part."""
+        frames = [(0, plane) for plane in self._planes(part, rng)]
+        frames += [(view, None) for view in range(1, len(self.looks))]
+        found = parallel_map(lambda frame: self._search(part, judge, *frame), frames)
+        repeats = _distinct([repeat for some in found for repeat in some], part)
+        expected = np.array([repeat.expected for repeat in repeats])
+        return [repeats[i] for i in judge.choose(expected, self.effort.repeats)]
+
+    def _planes(self, part: Part, rng: np.random.Generator) -> list[np.ndarray | None]:
+        """The planes that a part may lie in; None is the picture's own."""
+        if self.scene.corners is not None:
+            corners = (self.scene.corners + 0.5) / 2**self.scene.level - 0.5
+            return [plane_of_corners(corners, part.centre)]
+        zoom = 2 if self.scene.level else 1
+        to_finer = grid_map((zoom, zoom))
+        planes = self.edges.planes_at(transform(to_finer, part.centre), rng)
+        return [None] + [np.linalg.inv(to_finer) @ p @ np.diag([zoom, zoom, 1]) for p in planes]
+
+    def _search(
+        self, part: Part, judge: Forecaster, view: int, plane: np.ndarray | None
+    ) -> list[Repeat]:
+        """Shifts are found by correlation, and the promising ones are aligned more freely."""
+        own, looks = self.looks[0], self.looks[view]
+
+        def judged(maps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            errors = judge.ring_errors(maps, looks)
+            if view == 0:
+                errors[..., 0] *= _unlikeliness(maps, part.centre, plane, max(looks.usable.shape))[
+                    :, None
+                ]
+            shown = marked_at(looks.usable, *project(maps, judge.spots))
+            return errors, np.where(shown, judge.expected(errors, judge.spots), np.inf)
+
+        maps = find_shifts(own, part.ring, looks, plane, self.effort.peaks, self.scene.mirrors)
+        if not len(maps):
+            return []
+        maps = maps[judge.choose(judged(maps)[1], int(_SHORTLIST * self.effort.repeats))]
+        moving = (looks.pattern, looks.usable)
+        maps = align(
+            own.pattern, part.ring, moving, maps, steps=5, points=1500, stiffness=STIFFNESS
+        )[0]
+        return [
+            Repeat(view, homography, plane, errors, expected)
+            for homography, errors, expected in zip(maps, *judged(maps), strict=True)
+            if np.isfinite(expected).any()
+        ]
+
+
+def _unlikeliness(
+    maps: np.ndarray, centre: np.ndarray, plane: np.ndarray | None, side: int
+) -> np.ndarray:
+    to_plane = np.eye(3) if plane is None else np.linalg.inv(plane)
+    moved = np.hstack(project(to_plane @ maps, centre[None]))
+    down, across = np.abs(moved - transform(to_plane, centre)).T
+    factors = np.select([down < _IN_LINE, across < _IN_LINE], [1, _SAME_BAY], _ELSEWHERE)
+    factors *= _ACROSS_PICTURE ** np.minimum(np.hypot(down, across) / side, 2)
+    return factors * np.where(np.linalg.det(maps) < 0, _MIRRORED, 1)
+
+
+def _distinct(repeats: list[Repeat], part: Part) -> list[Repeat]:
+    """The best first, without those that lead where a better one does."""
+    if not repeats:
+        return []
+    repeats = sorted(repeats, key=lambda repeat: -(1 / repeat.expected).sum())
+    probes = part.centre + np.array([(0, -part.depth), (0, part.depth)])
+    places = np.hstack(project(np.array([repeat.homography for repeat in repeats]), probes))
+    views = np.array([repeat.view for repeat in repeats])
+    same = (np.abs(places[:, None] - places).max(axis=2) <= _SAME) & (views[:, None] == views)
+    return [repeat for i, repeat in enumerate(repeats) if not same[i, :i].any()]

@@ -1,0 +1,178 @@
+"""Fill one scene: lay out its repeats, then search and vote from coarse to fine."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from texsynth.imaging.morphology import Box, bounds, dilate, without_thin
+from texsynth.imaging.pyramid import View, spread
+from texsynth.imaging.warp import project
+from texsynth.runtime.threads import parallel_map
+from texsynth.search.exemplar import Atlas, Exemplar
+from texsynth.search.field import Field, Grid
+from texsynth.search.index import PatchIndex
+from texsynth.search.ranking import Metric, Ranker
+from texsynth.synthesis.levelling import seam_correction
+from texsynth.synthesis.optimize import optimize
+from texsynth.tasks.fill.copies import Copy, make_copies
+from texsynth.tasks.fill.effort import Effort
+from texsynth.tasks.fill.forecast import Forecaster
+from texsynth.tasks.fill.layout import Layout
+from texsynth.tasks.fill.levels import FillLevel
+from texsynth.tasks.fill.looks import pattern_of
+from texsynth.tasks.fill.parts import thick_parts
+from texsynth.tasks.fill.repeats import RepeatFinder
+from texsynth.tasks.fill.scene import Scene
+
+COARSE_WINDOW = 12
+_FINE_WINDOW = 16
+_MEAN_WEIGHT = 0.4  # Some of a difference in colour is corrected, so it counts for less.
+_COMPONENTS = 12
+_INDEXED = 30_000  # Windows in the tree; neighbours and nudges reach the rest.
+_THIN = 4  # Gaps up to about twice this, on the layout level, do not spoil a repeat.
+_MARGIN = 16  # Around the hole, on the layout level: room for every window that touches it.
+_REPEATS_ELSEWHERE = 8
+
+
+def lay_out(scene: Scene, effort: Effort, seed: int) -> tuple[list[Layout], list[Copy]]:
+    """Find the repeats of each thick part of the hole, and copy the best over it."""
+    parts = thick_parts(scene.holes[-1], scene.picture.at(scene.level).known, effort.parts)
+    if not parts:
+        return [], []
+    finder = RepeatFinder.of(scene, effort)
+    finer = max(scene.level - 1, 0)
+    views, patterns = parallel_map(
+        lambda make: make(),
+        [
+            lambda: [_bridged(scene, view.at(scene.level)) for view in scene.views],
+            lambda: [pattern_of(view.at(finer), scene.colours, 2) for view in scene.views],
+        ],
+    )
+
+    def lay_out_part(number: int) -> tuple[list[Layout], list[Copy]]:
+        part = parts[number]
+        judge = Forecaster.of(part, finder.looks[0])
+        repeats = finder.find(part, judge, np.random.default_rng([seed, number]))
+        if not repeats:
+            return [], []
+        layout = Layout.of(scene, views, part, judge, repeats)
+        return [layout], make_copies(scene, layout, patterns, effort.copies)
+
+    found = parallel_map(lay_out_part, range(len(parts)))
+    return [x for layouts, _ in found for x in layouts], [x for _, copies in found for x in copies]
+
+
+def _bridged(scene: Scene, view: View) -> View:
+    usable = ~without_thin(~view.usable, _THIN)
+    return View(spread(scene.colour(view), view.usable[..., None]), usable, usable)
+
+
+@dataclass(frozen=True, eq=False)
+class Solver:
+    """Search and vote over the `box` of a scene that holds its hole."""
+
+    scene: Scene
+    effort: Effort
+    copies: list[Copy]
+    window: int | None  # One size for every level, in place of the usual ones.
+
+    @cached_property
+    def box(self) -> Box:
+        """On the layout level."""
+        return bounds(self.scene.holes[-1], max(_MARGIN, self.window or 0))
+
+    def box_at(self, level: int) -> Box:
+        zoom = 1 << (self.scene.level - level)
+        rows, columns = (slice(span.start * zoom, span.stop * zoom) for span in self.box)
+        return rows, columns
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        """The scene's views and then the copies, with every channel."""
+        layers: list[View | Copy] = [*self.scene.views, *self.copies]
+        return Atlas.of(
+            [Exemplar(x.pixels, x.pixels, x.usable) for x in layers], 1 << self.scene.level
+        )
+
+    @cached_property
+    def _guides(self) -> View:
+        usable = self.atlas.usable
+        pixels = np.ascontiguousarray(self.atlas.guide[..., : self.scene.colours])
+        if self.scene.picture.usable is self.scene.picture.known:
+            return View(pixels, usable, usable)
+        return View(pixels * usable[..., None], usable, usable)
+
+    def start(self, layouts: list[Layout]) -> np.ndarray:
+        """The layouts' mosaics, the deepest on top, and a membrane over whatever they leave."""
+        picture = self.scene.picture.at(self.scene.level)
+        start, settled = self.scene.colour(picture).copy(), picture.known.copy()
+        for layout in layouts:
+            box = layout.part.box
+            new = layout.covered & layout.part.core[box] & ~settled[box]
+            start[box][new], settled[box][new] = layout.start[new], True
+        return spread(start[self.box], settled[self.box][..., None])
+
+    def run(self, start: np.ndarray) -> Iterator[tuple[FillLevel, Field]]:
+        """Each level and its field, the finest last."""
+        levels = parallel_map(self._level, range(self.scene.level, -1, -1))
+        return zip(levels, optimize(levels, start), strict=True)
+
+    def finish(self, level: FillLevel, field: Field) -> np.ndarray:
+        """Every channel of the hole's pixels, in reading order."""
+        voted, colours = level.voted(field, self.atlas.payload), self.scene.colours
+        rim = level.picture.known & dilate(level.hole, 1)
+        values = voted[level.hole]
+        values[:, :colours] += seam_correction(level.picture.pixels, voted[..., :colours], rim)[
+            level.hole
+        ]
+        return values
+
+    def _level(self, level: int) -> FillLevel:
+        scene, box, guides = self.scene, self.box_at(level), self._guides.at(level)
+        whole, hole, coarsest = (
+            scene.picture.at(level),
+            scene.holes[level][box],
+            level == scene.level,
+        )
+        picture = View(
+            np.ascontiguousarray(scene.colour(whole)[box]), whole.known[box], whole.usable[box]
+        )
+        size = self.window or (_FINE_WINDOW if level == 0 and not coarsest else COARSE_WINDOW)
+        atlas = Atlas(guides.pixels, guides.pixels, guides.usable, self.atlas.corners >> level)
+        ranker = Ranker(atlas, Metric(size, mean_weight=_MEAN_WEIGHT))
+        grid = Grid.over(hole.shape, size, max(size // (3 if coarsest else 2), 1), dilate(hole, 1))
+        indexed = scene.level - level < self.effort.indexed_levels
+        corner = np.array([span.start for span in box])
+        copy_corners = np.array([copy.corner for copy in self.copies], int).reshape(-1, 2) >> level
+        centres = (grid.origins + corner + size // 2) << level
+        return FillLevel(
+            ranker,
+            grid,
+            PatchIndex.build(ranker, _COMPONENTS, _INDEXED) if indexed else None,
+            rounds=self.effort.rounds + 1 if coarsest else self.effort.rounds if level else 1,
+            zoom=2,
+            picture=picture,
+            hole=hole,
+            offsets=(atlas.corners[len(scene.views) :] - copy_corners + corner).astype(np.int32),
+            doubts=self._doubts(centres),
+            elsewhere=self._elsewhere(centres, level) - size // 2,
+        )
+
+    def _doubts(self, centres: np.ndarray) -> np.ndarray:
+        """For windows at full-size `centres`, how each copy's forecast compares with the best."""
+        errors = np.full((len(centres), len(self.copies)), np.inf, np.float32)
+        for number, copy in enumerate(self.copies):
+            at = (centres - copy.corner) >> self.scene.level
+            within = ((at >= 0) & (at < copy.errors.shape)).all(axis=1)
+            errors[within, number] = copy.errors[at[within, 0], at[within, 1]]
+        return np.sqrt(errors / errors.min(axis=1, keepdims=True, initial=1e9))
+
+    def _elsewhere(self, centres: np.ndarray, level: int) -> np.ndarray:
+        """Where the plain repeats lead in the picture itself: they often hold for thin parts too."""
+        maps = [c.homography for c in self.copies if c.repeat.view == 0 and not c.repeat.mirrored]
+        if not maps or (level == 0 and self.scene.level):
+            return np.zeros((len(centres), 0, 2), np.int32)
+        places = np.stack(project(np.array(maps[:_REPEATS_ELSEWHERE]), centres), axis=2) / 2**level
+        return np.rint(np.clip(places, -1, 1 << 20)).astype(np.int32).transpose(1, 0, 2)

@@ -1,0 +1,79 @@
+"""Pictures of the steps of a fill, and a line about its repeats."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from texsynth.imaging.pictures import Encoding, with_channels
+from texsynth.imaging.warp import transform
+from texsynth.search.field import Field
+from texsynth.tasks.fill.copies import Copy
+from texsynth.tasks.fill.layout import Layout
+from texsynth.tasks.fill.levels import FillLevel
+from texsynth.tasks.fill.scene import Scene
+from texsynth.tasks.fill.solve import Solver
+
+_BYTES = Encoding(np.dtype(np.uint8), 0, 255)
+_PALETTE = np.array(
+    [
+        (230, 25, 75),
+        (60, 180, 75),
+        (255, 225, 25),
+        (0, 130, 200),
+        (245, 130, 48),
+        (145, 30, 180),
+        (70, 240, 240),
+    ]
+)
+
+
+def as_bytes(colour: np.ndarray) -> np.ndarray:
+    return _BYTES.encode(with_channels(colour, 3))
+
+
+def describe(layouts: list[Layout]) -> str:
+    """What the deepest part of the hole was mostly laid out from."""
+    if not layouts:
+        return "Filled patch by patch: the hole is thin, or nothing around it repeats."
+    repeat = layouts[0].repeats[layouts[0].favourites(1)[0]]
+    kind = "a mirror image" if repeat.mirrored else "a repeat"
+    where = f"source {repeat.view}" if repeat.view else "the picture"
+    plane = "" if repeat.plane is None else ", in perspective"
+    return f"Laid out mostly from {kind} in {where}{plane}."
+
+
+def draw_repeats(scene: Scene, copies: list[Copy]) -> np.ndarray:
+    """The grid on the picture: each part in white, and each of its repeats in its own colour."""
+    picture = Image.fromarray(as_bytes(scene.colour(scene.picture)))
+    pen = ImageDraw.Draw(picture)
+    for number, copy in enumerate(copies):
+        outline = (
+            copy.corner + np.array([(0, 0), (0, 1), (1, 1), (1, 0), (0, 0)]) * copy.usable.shape
+        )
+        pen.line(outline[:, ::-1].ravel().tolist(), "white", 3)
+        if copy.repeat.view == 0:
+            there = np.clip(transform(copy.homography, outline), -1e4, 1e4)
+            pen.line(there[:, ::-1].ravel().tolist(), tuple(_PALETTE[number % len(_PALETTE)]), 2)
+    return np.asarray(picture)
+
+
+def draw_origins(solver: Solver, level: FillLevel, field: Field) -> np.ndarray:
+    """Where each pixel came from: red rises with its column, green with its row.
+
+    Known pixels show their own place, and blue marks what came from another photograph.
+    """
+    scene, atlas = solver.scene, solver.atlas
+    pixels = np.argwhere(level.hole)
+    windows = level.grid.nearest(pixels - level.grid.extent / 2)
+    places = field.matches[windows, 0] + pixels - level.grid.origins[windows]
+    views = atlas.exemplar_at(places)
+    places = (places - atlas.corners[views]).astype(float)
+    for number, copy in enumerate(solver.copies, len(scene.views)):
+        own = views == number
+        places[own], views[own] = (
+            transform(copy.homography, places[own] + copy.corner),
+            copy.repeat.view,
+        )
+    origins = np.zeros((*scene.hole.shape, 3), np.float32)
+    origins[..., 1], origins[..., 0] = np.indices(scene.hole.shape)
+    origins[solver.box_at(0)][level.hole] = np.column_stack([places[:, ::-1], views > 0])
+    return as_bytes(origins / np.float32([*scene.hole.shape[::-1], 1]))
