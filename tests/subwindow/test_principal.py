@@ -56,6 +56,13 @@ def test_flat_and_striped_pictures_give_a_valid_basis(side, level, stripes, mask
     assert np.isfinite(basis.project(image)).all()
 
 
+@pytest.mark.parametrize("unit", [1e-12, 1e12])
+def test_the_unit_of_the_samples_does_not_matter(facade, unit):
+    image = facade[300:380, 400:500] / np.float32(255)
+    found = subwindow.pca(image * np.float32(unit), 12, 5).variances / unit**2
+    np.testing.assert_allclose(found, subwindow.pca(image, 12, 5).variances, rtol=1e-4)
+
+
 @pytest.mark.parametrize("share", [0.5, 0.995])
 def test_a_share_of_variance_takes_the_fewest_components(facade, share):
     basis = subwindow.pca(facade[300:400, 400:500], 8, share)

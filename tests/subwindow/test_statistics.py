@@ -154,6 +154,7 @@ ONES = np.ones((20, 20))
         (ONES, 2, {"step": (1, 1, 1)}, "step is"),
         (np.broadcast_to(np.uint8(0), (3000, 3000, 3)), 2000, {}, "memory"),
         (ONES * np.nan, 3, {}, "NaN"),
+        (np.float32(ONES * -3e38), 3, {}, "past"),
         (ONES * 1j, 3, {}, "real numbers"),
         (ONES, 3, {"weights": 0 * ONES}, "all zero"),
         (ONES, 3, {"weights": -ONES}, "negative"),

@@ -69,7 +69,11 @@ def measure(settings: Fig7, progress: Progress) -> Findings:
         f"The paper's own pictures are not available: these are {facade.name} and {texture.name}."
     )
     figure = _draw(enlarged, filled, sharp, zoom)
-    figure.supxlabel(f"{timing}\n{credit}", fontsize=11, parse_math=False)
+    figure.supxlabel(
+        f"{timing}\n{credit} PSNR is taken outside the source, and inside the hole.",
+        fontsize=11,
+        parse_math=False,
+    )
     rows = [
         {"task": task, "method": name} | row
         for task, repair in (("super-resolve", enlarged), ("fill", filled))
@@ -160,17 +164,15 @@ def _draw(
     show(whole[3], enlarged.truth, "Truth, with the source (dashed) and the close-up")
     _outline(whole[3], sharp, "--")
     _outline(whole[3], zoom, "-")
-    _show_results(close, enlarged, zoom, "Close-up: ", " off the source")
+    _show_results(close, enlarged, zoom, "Close-up: ")
     show(holes[0], BYTES.decode(filled.damaged), "(b) Hole, in black")
-    _show_results(holes[1:], filled, (slice(None), slice(None)), "Filled: ", "")
+    _show_results(holes[1:], filled, (slice(None), slice(None)), "Filled: ")
     return figure
 
 
-def _show_results(
-    row: np.ndarray, repair: _Repair, part: tuple[slice, slice], prefix: str, where: str
-) -> None:
+def _show_results(row: np.ndarray, repair: _Repair, part: tuple[slice, slice], prefix: str) -> None:
     for axes, (name, score) in zip(row, repair.scores().items(), strict=False):
-        title = f"{prefix}{name}, {score['psnr']:.1f} dB{where}"
+        title = f"{prefix}{name}, {score['psnr']:.1f} dB"
         show(axes, BYTES.decode(repair.results[name][part]), title)
     show(row[-1], repair.truth[part], "Truth")
 

@@ -66,7 +66,7 @@ def _by_krylov(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray] 
         residuals = mixes @ images - values[:, None] * vectors
         noise = _ROUNDING * np.finfo(matrix.dtype).eps * np.abs(values).max()
         allowed = max(_TOLERANCE[matrix.dtype] * values[count - 1], noise)
-        unsettled = np.linalg.norm(residuals, axis=1) > allowed
+        unsettled = np.linalg.norm(residuals.astype(float), axis=1) > allowed
         if not unsettled[:count].any():
             return values[:count], vectors[:count]
         fresh = residuals[unsettled]

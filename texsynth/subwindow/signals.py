@@ -126,11 +126,21 @@ def as_signal(image: Any, window: Window, weights: Any = None, name: str = "imag
             "use a smaller window or step"
         )
     signal = Signal(samples.reshape(*shape, -1), _checked_weights(weights, shape, name))
-    if samples.dtype.kind == "f" and not np.isfinite([samples.min(), samples.max()]).all():
-        broken = ~np.isfinite(signal.samples).all(axis=-1)
-        if signal.weights is None or signal.weights[broken].any():
-            raise InputError(f"{name} has NaN or infinite samples: replace or mask them")
+    if samples.dtype.kind == "f":
+        _check_range(signal, name)
     return signal
+
+
+def _check_range(signal: Signal, name: str) -> None:
+    # A cube root leaves room to square the samples and add them up.
+    limit = np.cbrt(np.finfo(precision(signal.samples.dtype)).max)
+    if -limit < signal.samples.min() and signal.samples.max() < limit:
+        return
+    broken = ~(np.abs(signal.samples) < limit).all(axis=-1)
+    if signal.weights is None or signal.weights[broken].any():
+        raise InputError(
+            f"{name} has NaN or infinite samples, or some past ±{limit:.0e}: replace or mask them"
+        )
 
 
 def _checked_weights(weights: Any, shape: tuple[int, ...], name: str) -> np.ndarray | None:
