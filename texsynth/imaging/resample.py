@@ -1,5 +1,6 @@
 """Separable filtering and resizing of float32 (H, W, C) pictures, with exact adjoints."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -44,6 +45,7 @@ class Taps:
         return cls((indices % length).astype(np.uint32), weights.astype(np.float32), length)
 
     @classmethod
+    @functools.lru_cache(maxsize=64)
     def resizing(cls, length: int, new_length: int, edge: Edge = "mirror") -> Self:
         """Bicubic, widened against aliasing when it shrinks."""
         step = length / new_length
@@ -51,6 +53,7 @@ class Taps:
         return cls.at(centres, lambda x: cubic(x / width), 2 * width, length, edge)
 
     @classmethod
+    @functools.lru_cache(maxsize=64)
     def gaussian(cls, length: int, sigma: float, edge: Edge = "mirror") -> Self:
         reach = np.ceil(_GAUSSIAN_REACH * sigma) + 0.5
         centres, spread = np.arange(length, dtype=float), max(sigma, 1e-3)
