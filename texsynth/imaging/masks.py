@@ -9,7 +9,7 @@ from texsynth.errors import InputError
 from texsynth.imaging.pictures import alpha_of, colour_of, samples_of, size_text
 
 _MAX_LABEL = 15  # Whole numbers this small are labels, not shades of grey.
-_MIDTONES = (0.2, 0.8)  # Of the brightest value. Photographs lie mostly here, masks only at edges.
+_SHADES = 32  # A mask lies mostly in two of so many, even through JPEG; a photograph spreads out.
 _SURVEY_SIDE = 256  # Samples along a side that suffice to tell what kind of mask this is.
 
 
@@ -48,8 +48,8 @@ def _above_half(values: np.ndarray, peak: Any) -> np.ndarray:
 def _bright(colour: np.ndarray, name: str) -> np.ndarray:
     peak = colour.max()
     survey = _survey(colour).max(axis=2)
-    midtones = (survey > _MIDTONES[0] * peak) & (survey < _MIDTONES[1] * peak)
-    if midtones.mean() > 0.5 and len(np.unique(survey)) > _MAX_LABEL:
+    counts = np.sort(np.histogram(survey.astype(float), _SHADES)[0])
+    if 2 * counts[-2:].sum() < survey.size and np.count_nonzero(counts) > _MAX_LABEL + 1:
         raise InputError(
             f"{name} looks like a photograph, not a mask: "
             "paint in white on black, or on a transparent layer"

@@ -1,0 +1,322 @@
+import os
+import pty
+import subprocess
+import sys
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+import pytest
+from PIL import Image
+from ruamel.yaml import YAML
+
+import texsynth
+from texsynth.cli.commands import texsynth as group
+from texsynth.files.colour import in_profile
+from texsynth.files.reading import read_picture
+from texsynth.files.writing import write_picture
+
+
+def read(name):
+    return read_picture(name).pixels
+
+
+def same_from_yaml(command, outputs, **job):
+    expected = [Path(name).read_bytes() for name in outputs]
+    for name in outputs:
+        Path(name).unlink()
+    YAML().dump({"jobs": [job]}, Path("job.yaml"))
+    command("run job.yaml")
+    assert [Path(name).read_bytes() for name in outputs] == expected
+
+
+def test_fill_is_the_same_through_every_interface(command, save, wall, hole, facade):
+    near, avoid = facade[400:480, 400:500], np.roll(hole, 40, axis=1)
+    usable = np.tri(80, 100, 40, dtype=bool)
+    for name, pixels in {"near": near, "avoid": avoid, "usable": usable}.items():
+        save(f"{name}.png", pixels)
+    save("keep.png", ~hole)
+    command(
+        "fill wall.png --mask keep.png --invert-mask --grow 2 --avoid avoid.png --source near.png "
+        "--source-mask usable.png --window 9 --seed 3 --quality draft -o out.png "
+        "--debug-dir debug --corners 2,3,120,8,118,90,4,93"
+    )
+    result = texsynth.fill_holes(
+        wall,
+        hole,
+        sources=[texsynth.Source(near, usable)],
+        avoid=avoid,
+        corners=[(3, 2), (8, 120), (90, 118), (93, 4)],
+        grow=2,
+        window=9,
+        seed=3,
+        quality="draft",
+        trace=True,
+    )
+    assert np.array_equal(read("out.png"), result.image)
+    assert {path.stem for path in Path("debug").iterdir()} == set(result.stages)
+    same_from_yaml(
+        command,
+        ["out.png"],
+        task="fill",
+        input="wall.png",
+        mask="mask.png",
+        grow=2,
+        avoid="avoid.png",
+        source="near.png",
+        source_mask="usable.png",
+        window=9,
+        seed=3,
+        quality="draft",
+        output="out.png",
+        corners=[[2, 3], [120, 8], [118, 90], [4, 93]],
+    )
+
+
+def test_a_companion_map_is_filled_at_its_own_depth(command, save, wall, hole):
+    save("wall_height.png", height := wall[..., 1] * np.uint16(251))
+    command("fill wall.png --mask mask.png --also wall_height.png -o out.jpg")
+    assert np.array_equal(
+        read("out_height.png"), texsynth.fill_holes(wall, hole, also=[height]).maps[0]
+    )
+
+
+def test_super_resolve_is_the_same_through_every_interface(command, save, wall):
+    Image.fromarray(np.roll(wall, 1, axis=1)).reduce(2).save("view.png")
+    save("near.png", wall[:, :80])
+    said = command(
+        "super-resolve low.png --source near.png --view view.png --size 128x96 -o out.png "
+        "--confidence sure.png"
+    )
+    result = texsynth.super_resolve(
+        read("low.png"), [wall[:, :80]], views=[read("view.png")], shape=(96, 128)
+    )
+    assert np.array_equal(read("out.png"), result.image)
+    assert np.array_equal(read("sure.png"), result.confidence)
+    assert len(said.out.splitlines()) == len(result.notes) + 1
+    same_from_yaml(
+        command,
+        ["out.png", "sure.png"],
+        task="super-resolve",
+        input="low.png",
+        source="near.png",
+        view="view.png",
+        size="128x96",
+        output="out.png",
+        confidence="sure.png",
+    )
+
+
+def test_synthesize_is_the_same_through_every_interface(command, save, wall, hole, facade):
+    other = facade[400:480, 400:500]
+    for name, pixels in {
+        "other": other,
+        "keep": ~hole,
+        "h1": wall[..., 0],
+        "h2": other[..., 0],
+    }.items():
+        save(f"{name}.png", pixels)
+    command(
+        "synthesize wall.png other.png --mask keep.png --mask none --size 150x110 --tileable x "
+        "--also h1.png --also h2.png --also-output h.png -o out.png"
+    )
+    result = texsynth.synthesize(
+        [texsynth.Source(wall, ~hole), other],
+        (110, 150),
+        tileable="x",
+        also=[[wall[..., 0], other[..., 0]]],
+    )
+    assert np.array_equal(read("out.png"), result.image)
+    assert np.array_equal(read("h.png"), result.maps[0])
+    same_from_yaml(
+        command,
+        ["out.png"],
+        task="synthesize",
+        input="wall.png",
+        examples="other.png",
+        mask=["keep.png", None],
+        size="150x110",
+        tileable="x",
+        output="out.png",
+    )
+
+
+def test_tileable_alone_means_both_axes_wherever_it_stands(command, wall):
+    command("synthesize --tileable wall.png --size 100x100 -o out.png")
+    assert np.array_equal(
+        read("out.png"), texsynth.synthesize(wall, (100, 100), tileable=True).image
+    )
+
+
+def test_extending_keeps_the_picture_at_x_y(command, wall):
+    command("synthesize wall.png --size 200x120 --keep-at 30,10 -o out.png")
+    assert np.array_equal(read("out.png")[10:106, 30:158], wall)
+
+
+def test_each_way_to_mark_a_hole_gives_one_result(command, save, wall, hole):
+    command("fill wall.png --mask mask.png -o masked.png")
+    save("black.png", wall * ~hole[..., None])
+    command("fill black.png --hole-color black -o painted.png")
+    save("erased.png", np.dstack([wall, ~hole * np.uint8(255)]))
+    command("fill erased.png -o clear.bmp")
+    assert np.array_equal(read("painted.png"), read("masked.png"))
+    assert np.array_equal(read("clear.bmp"), read("masked.png"))
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".ppm"])
+def test_16_bits_come_back_exactly_outside_the_hole(command, wall, hole, suffix):
+    noise = np.random.default_rng(0).integers(0, 256, wall.shape, np.uint16)
+    write_picture(f"deep{suffix}", deep := wall * np.uint16(256) + noise)
+    command(f"fill deep{suffix} --mask mask.png -o out{suffix}")
+    assert np.array_equal(read(f"out{suffix}")[~hole], deep[~hole])
+
+
+def test_a_mask_lines_up_with_the_upright_view(command, save, wall):
+    exif = Image.Exif()
+    exif[274] = 6
+    save("turned.png", np.rot90(wall), exif=exif)
+    command("fill turned.png --mask mask.png -o turned_out.png")
+    command("fill wall.png --mask mask.png -o out.png")
+    assert np.array_equal(read("turned_out.png"), read("out.png"))
+
+
+def test_a_source_is_converted_to_the_targets_profile(command, save, wall):
+    adobe = imagecodecs.cms_profile("adobergb")
+    save("adobe.png", wall, icc_profile=adobe)
+    save("srgb.png", in_profile(wall, adobe, None, "wall"))
+    for source in "adobe", "srgb":
+        command(f"fill wall.png --mask mask.png --source {source}.png -o from_{source}.png")
+    assert np.array_equal(read("from_adobe.png"), read("from_srgb.png"))
+
+
+def test_an_input_is_replaced_only_on_request(command, wall, hole):
+    assert "--overwrite" in command("fill wall.png --mask mask.png -o wall.png", status=1).err
+    assert np.array_equal(read("wall.png"), wall)
+    command("fill wall.png --mask mask.png -o wall.png --overwrite")
+    assert not np.array_equal(read("wall.png")[hole], wall[hole])
+
+
+def test_names_work_and_print_as_typed(command, save, wall):
+    save("./[red] façade 北.PNG", wall)
+    said = command("fill --mask mask.png", "./[red] façade 北.PNG", "-o", "./new/[b] ü*.TIF")
+    assert said.out.endswith("Wrote ./new/[b] ü*.TIF\n")
+
+
+def test_basis_draws_and_saves(command, wall):
+    command("basis wall.png --window 6 --components 9 --save basis.npz")
+    expected = texsynth.subwindow.pca(wall / 255, 6, 9)
+    saved = texsynth.subwindow.Basis.load("basis.npz")
+    assert saved.variances == pytest.approx(expected.variances, rel=1e-2)
+    assert read("outputs/wall_basis.png").std() > 10
+
+
+def test_evaluate_scores_a_folder(command, save, facade):
+    save("photos/a.png", facade[200:392, 300:556])
+    command("evaluate photos --scale 2 --degradation area --no-fill --quality draft -o scores")
+    (job,) = YAML().load(Path("scores/config.yaml"))["jobs"]
+    assert (job["scales"], job["degradations"], job["fill"]) == ([2], ["area"], False)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("fill gone.png --mask mask.png -o o.png", "gone.png: No such file"),
+        ("fill wall.png --mask low.png -o o.png", "low.png is 64x48 but wall.png is 128x96"),
+        ("fill wall.png --mask white.png -o o.png", "white.png covers everything"),
+        ("fill wall.png --mask wall.png -o o.png", "wall.png looks like a photograph"),
+        ("fill wall.png -o o.png", "give --mask or --hole-color"),
+        ("fill wall.png --invert-mask -o o.png", "--invert-mask needs --mask"),
+        ("fill wall.png --hole-color blak -o o.png", "--hole-color is 'blak'"),
+        ("fill wall.png --mask mask.png --corners 1,2 -o o.png", "four points"),
+        ("fill wall.png --mask mask.png --also low.png -o o.png", "make the map the same size"),
+        ("fill wall.png --mask mask.png -o wall.png/o.png", "is a file, not a folder"),
+        ("fill wall.png --mask mask.png -o .", "it is a folder"),
+        ("fill wall.png --mask mask.png -o o.xyz", "cannot tell a picture format"),
+        ("fill wall.png --maks mask.png -o o.png", "--mask"),
+        ("fill wall.png --mask mask.png", "--output"),
+        ("fill deep.png --mask mask.png -o o.jpg", "JPEG cannot hold 16-bit"),
+        ("super-resolve low.png --scale 20 -o o.png", "--scale is '20'"),
+        ("super-resolve low.png -o o.png", "--scale"),
+        ("super-resolve low.png --scale 2 --size 9x9 -o o.png", "not both"),
+        ("super-resolve low.png --scale 2 --source dot.png -o o.png", "too small"),
+        ("super-resolve low.png --scale 2 --source-mask mask.png -o o.png", "for each --source"),
+        ("synthesize wall.png --size 100 -o o.png", "like 1024x768"),
+        ("synthesize wall.png --size 0x9 -o o.png", "--size is '0x9'"),
+        ("synthesize wall.png --size 99999x99999 -o o.png", "limit"),
+        ("synthesize wall.png --size 20000x9 -o o.webp", "16383"),
+        ("synthesize dot.png --size 99x99 -o o.png", "dot.png"),
+        ("basis low.png --window 99 -o o.png", "low.png"),
+        ("reproduce fig77", "did you mean 'fig7'"),
+        ("run gone.yaml", "gone.yaml: No such file"),
+        ("fil", "No such command"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(start_state, capsys, line, cause):
+    assert texsynth.cli.entry.run(line.split()) != 0
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert cause in err
+    assert set(Path().iterdir()) == start_state
+
+
+@pytest.fixture
+def start_state(save, wall):
+    save("white.png", np.ones((96, 128), bool))
+    save("dot.png", wall[:2, :2])
+    save("deep.png", wall[..., 0] * np.uint16(257))
+    return set(Path().iterdir())
+
+
+@pytest.mark.parametrize("name", group.commands)
+def test_help_shows_an_example(command, name):
+    assert f"  texsynth {name} " in command(f"{name} --help").out.partition("Example")[2]
+
+
+def modules_after(arguments):
+    script = (
+        "import sys; from texsynth.cli.entry import run; status = run(sys.argv[1:]);"
+        "print(*sys.modules); sys.exit(status)"
+    )
+    done = subprocess.run([sys.executable, "-c", script, *arguments.split()], capture_output=True)
+    assert done.returncode == 0, done.stderr
+    return set(done.stdout.decode().splitlines()[-1].split())
+
+
+def test_help_and_planning_import_nothing_heavy():
+    for arguments in "--help", "fill . --mask mask.png -o out --dry-run":
+        assert not modules_after(arguments) & {"numpy", "PIL", "pydantic", "rich"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fill wall.png --mask mask.png",
+        "super-resolve low.png --source wall.png --scale 2",
+        "synthesize wall.png --size 140x100",
+    ],
+)
+def test_a_task_imports_nothing_slow(command, line):
+    command(f"{line} -o warm.png")
+    slow = {
+        "scipy.linalg",
+        "scipy.ndimage",
+        "scipy.fft",
+        "skimage",
+        "matplotlib",
+        "pydantic",
+        "dask",
+    }
+    assert not modules_after(f"{line} -o out.png") & slow
+    assert Path("out.png").read_bytes() == Path("warm.png").read_bytes()
+
+
+def test_a_terminal_shows_progress(start):
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm"}
+    process = start("fill wall.png --mask mask.png -o out.png", stderr=theirs, env=environment)
+    os.close(theirs)
+    shown = b""
+    with os.fdopen(ours, "rb", buffering=0) as terminal:
+        while b"100%" not in shown:
+            shown += terminal.read(4096)
+        assert process.communicate()[0].endswith("Wrote out.png\n")
