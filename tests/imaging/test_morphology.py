@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from texsynth.imaging.morphology import all_in_window, dilate
+from texsynth.imaging.morphology import all_in_window, dilate, distance_to
 
 
 @given(st.integers(1, 30), st.integers(1, 30), st.integers(0, 12))
@@ -12,3 +12,10 @@ def test_dilation_and_windows_match_their_definitions(height, width, size):
     assert (dilate(mask, size) == ndimage.maximum_filter(mask, 2 * size + 1, mode="constant")).all()
     for (y, x), fits in np.ndenumerate(all_in_window(~mask, size + 1)):
         assert fits == ((~mask[y : y + size + 1, x : x + size + 1]).sum() == (size + 1) ** 2)
+
+
+@given(st.integers(1, 30), st.integers(1, 30))
+def test_distances_match_scipy(height, width):
+    mask = np.random.default_rng(height).random((height, width)) < 0.05
+    mask[0, -1] = True
+    assert (distance_to(mask) == ndimage.distance_transform_cdt(~mask, "taxicab")).all()

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 
-
 @dataclass(frozen=True)
 class Exemplar:
     """Aligned layers of one picture: `guide` is matched, `payload` is copied, where `usable`.

@@ -9,7 +9,7 @@ import numpy as np
 from texsynth.imaging.morphology import all_in_window
 
 NOWHERE = -(1 << 24)  # The coordinate of no match; still off the atlas after any shift.
-_SIDES = np.array([(-1, 0), (0, -1), (0, 1), (1, 0)], np.int32)
+SIDES = np.array([(-1, 0), (0, -1), (0, 1), (1, 0)], np.int32)
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,12 @@ class Grid:
     extent: int
 
     @classmethod
+    def at(cls, rows: np.ndarray, columns: np.ndarray, extent: int) -> Self:
+        """A window wherever `rows` and `columns` cross."""
+        active = np.ones((len(rows), len(columns)), bool)
+        return cls(rows.astype(np.int32), columns.astype(np.int32), active, extent)
+
+    @classmethod
     def over(
         cls, shape: tuple[int, ...], extent: int, stride: int, touching: np.ndarray | None = None
     ) -> Self:
@@ -31,7 +37,7 @@ class Grid:
             for side in shape[:2]
         )
         if touching is None:
-            return cls(rows, columns, np.ones((len(rows), len(columns)), bool), extent)
+            return cls.at(rows, columns, extent)
         return cls(rows, columns, ~all_in_window(~touching, extent)[rows][:, columns], extent)
 
     @cached_property
@@ -52,7 +58,7 @@ class Grid:
 
     def beside(self, reach: int) -> np.ndarray:
         """The (n, 4) windows `reach` cells away on each side; a window itself if there is none."""
-        cells = np.clip(self.cells[:, None] + reach * _SIDES, 0, np.array(self.active.shape) - 1)
+        cells = np.clip(self.cells[:, None] + reach * SIDES, 0, np.array(self.active.shape) - 1)
         numbers = self.numbers[cells[..., 0], cells[..., 1]]
         return np.where(numbers < 0, np.arange(len(cells))[:, None], numbers)
 
@@ -96,7 +102,7 @@ class Field:
 
     def nudged(self, distance: int = 1) -> np.ndarray:
         """Candidates `distance` pixels to each side of the best match."""
-        return self.matches[:, :1] + distance * _SIDES
+        return self.matches[:, :1] + distance * SIDES
 
     def taken(self, grid: Grid, windows: np.ndarray) -> "Field":
         """A field on `grid` whose windows have the matches of our `windows`."""

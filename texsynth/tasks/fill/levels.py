@@ -9,7 +9,7 @@ from texsynth.imaging.pyramid import View
 from texsynth.search.field import Field
 from texsynth.search.ranking import Target
 from texsynth.synthesis.optimize import Level
-from texsynth.synthesis.vote import taper, vote
+from texsynth.synthesis.vote import taper, vote_best
 
 _GUESS_WEIGHT = np.float32(0.06)  # Of a filled pixel in a match, beside 1 for a known one.
 _STRAYING = np.float32(1.5)  # Factor on the error of a match that follows no repeat.
@@ -68,11 +68,7 @@ class FillLevel(Level):
 
     def voted(self, field: Field, payload: np.ndarray) -> np.ndarray:
         """The vote on every pixel that the windows cover, known or not."""
-        biases = np.zeros((len(field.matches), 1, payload.shape[2]), np.float32)
-        biases[..., : field.biases.shape[2]] = np.clip(field.biases[:, :1], -_MOST_BIAS, _MOST_BIAS)
-        return vote(
-            field, payload, np.ones(biases.shape[:2]), taper(self.grid.extent), biases=biases
-        )
+        return vote_best(field, payload, taper(self.grid.extent), _MOST_BIAS)
 
     def render(self, field: Field) -> np.ndarray:
         estimate, voted = self.picture.pixels.copy(), self.voted(field, self.ranker.atlas.guide)

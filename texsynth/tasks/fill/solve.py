@@ -33,6 +33,7 @@ _COMPONENTS = 12
 _INDEXED = 30_000  # Windows in the tree; neighbours and nudges reach the rest.
 _THIN = 4  # Gaps up to about twice this, on the layout level, do not spoil a repeat.
 _MARGIN = 16  # Around the hole, on the layout level: room for every window that touches it.
+_MOST_STEP = 0.3
 _REPEATS_ELSEWHERE = 8
 
 
@@ -124,9 +125,9 @@ class Solver:
         voted, colours = level.voted(field, self.atlas.payload), self.scene.colours
         rim = level.picture.known & dilate(level.hole, 1)
         values = voted[level.hole]
-        values[:, :colours] += seam_correction(level.picture.pixels, voted[..., :colours], rim)[
-            level.hole
-        ]
+        values[:, :colours] += seam_correction(
+            level.picture.pixels, voted[..., :colours], rim, _MOST_STEP
+        )[level.hole]
         return values
 
     def _level(self, level: int) -> FillLevel:

@@ -1,0 +1,39 @@
+"""The picture that stays in place while a facade is extended around it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from texsynth.imaging.morphology import Box, dilate
+from texsynth.imaging.pyramid import View
+from texsynth.synthesis.levelling import seam_correction
+
+_MOST_LIGHT = 0.06
+_FADE = 48  # Pixels over which the new parts are brought to the light of the kept ones.
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    """The usable pixels of the first example, with its top left at `corner` of the canvas."""
+
+    view: View
+    corner: np.ndarray
+
+    @property
+    def box(self) -> Box:
+        (top, left), (height, width) = self.corner, self.view.known.shape
+        return slice(top, top + height), slice(left, left + width)
+
+    def paste(self, layer: np.ndarray, onto: np.ndarray) -> np.ndarray:
+        """Copy the first example's part of an atlas-shaped `layer` onto a canvas, in place."""
+        known = self.view.known
+        own = layer[: known.shape[0], : known.shape[1]]
+        np.copyto(onto[self.box], own, where=known if own.ndim == 2 else known[..., None])
+        return onto
+
+    def blend_into(self, colour: np.ndarray) -> None:
+        """Remove, in place, any step in light between the voted pixels and the kept ones."""
+        known = self.paste(self.view.known, np.zeros(colour.shape[:2], bool))
+        given = self.paste(self.view.pixels[..., : colour.shape[2]], colour.copy())
+        rim = known & dilate(~known, 1)
+        colour += seam_correction(given, colour, rim, _MOST_LIGHT, settled=~dilate(rim, _FADE))

@@ -1,0 +1,94 @@
+"""Seams between overlapping blocks, placed where the blocks agree."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from texsynth.runtime.threads import in_bands
+from texsynth.synthesis.seams import choose_layers
+from texsynth.tasks.texture.lines import Lines
+
+_RIM_COST = 0.02  # Keeps seams off a block's very edge, where the windows that heal them need room.
+_INTRUDING_COST = 0.3  # Beside a kept picture, its own floors and bays go on to their very edges.
+_OUTSIDE_COST = 1e3
+_BAND_ROWS = 128  # Of samples, cut at once...
+_BAND_MARGIN = 16  # ...with this many more on each side, so that seams meet.
+
+
+@dataclass(frozen=True)
+class _Cover:
+    """For each sample along an axis: the nearest even and odd line, and its place in them."""
+
+    lines: np.ndarray
+    within: np.ndarray
+    depths: np.ndarray
+    costs: np.ndarray
+    turn: int
+
+    @classmethod
+    def of(cls, lines: Lines, side: int, extent: int, step: int) -> Self:
+        # An axis that wraps is cut through the middle of its first blocks, far from any seam.
+        turn = extent // 2 // step if lines.lap else 0
+        within = np.roll(np.arange(0, side, step), -turn)[:, None] - lines.origins
+        if lines.lap:
+            within = (within - extent // 2 + side // 2) % side + extent // 2 - side // 2
+        depths = np.minimum(within, extent - 1 - within)
+        odd = np.arange(len(lines.origins)) % 2
+        nearest = np.stack(
+            [(depths - 2 * side * (odd != kind)).argmax(axis=1) for kind in (0, 1)], axis=1
+        )
+        intruding = ((depths >= 0) & lines.pinned).any(axis=1, keepdims=True) & ~lines.pinned[
+            nearest
+        ]
+        within, depths = (np.take_along_axis(each, nearest, axis=1) for each in (within, depths))
+        costs = _RIM_COST * (step / (np.abs(depths) + step)) ** 2 + _INTRUDING_COST * intruding
+        return cls(
+            nearest,
+            within,
+            depths,
+            np.where(depths < 0, _OUTSIDE_COST, costs).astype(np.float32),
+            turn,
+        )
+
+
+def stitch(
+    lines: list[Lines],
+    shape: tuple[int, int],
+    matches: np.ndarray,
+    extent: int,
+    guide: np.ndarray,
+    step: int,
+) -> np.ndarray:
+    """The shift into the atlas of every `step`-th pixel of a canvas of `shape`.
+
+    At most two blocks overlap along an axis, so the even and odd lines make four layers.
+    """
+    down, across = (
+        _Cover.of(own, side, extent, step) for own, side in zip(lines, shape, strict=True)
+    )
+    width, height = guide.shape[1], len(down.lines)
+    corners = (matches[:, 0] * width + matches[:, 1]).reshape(len(lines[0].origins), -1)
+
+    def cut(start: int, stop: int) -> np.ndarray:
+        first = max(start - _BAND_MARGIN, 0)
+
+        def crossed(rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            return rows[first : stop + _BAND_MARGIN, None, [0, 0, 1, 1]], columns[:, [0, 1, 0, 1]]
+
+        places = corners[crossed(down.lines, across.lines)] + np.add(
+            *crossed(down.within * width, across.within)
+        )
+        layers = guide.reshape(-1, guide.shape[2]).take(places, axis=0, mode="clip")
+        present = np.minimum(*crossed(down.depths, across.depths)) >= 0
+        costs = np.add(*crossed(down.costs, across.costs))
+        labels = choose_layers(layers, present, costs, np.ones(places.shape[:2], bool))
+        return np.take_along_axis(places, labels[..., None], axis=2)[
+            start - first : stop - first, :, 0
+        ]
+
+    places = np.roll(np.vstack(in_bands(cut, height, _BAND_ROWS)), (down.turn, across.turn), (0, 1))
+    return (
+        np.stack(np.divmod(places, width), axis=2)
+        - np.stack(np.indices(places.shape), axis=2) * step
+    )
