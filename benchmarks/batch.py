@@ -2,7 +2,8 @@
 
     python benchmarks/batch.py [PHOTOGRAPH ...] [--facades 500] [--planned 50000] [--task fill]
 
-Overhead is all that one single-threaded worker spends beyond the API call on the same pictures.
+Overhead is what one single-threaded worker spends beyond a plain loop that reads, calls the API and
+writes. The figure against the API calls alone counts the files as overhead too.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from PIL import Image
 import texsynth
 from texsynth.files.finding import pictures_in
 from texsynth.files.reading import read_picture
+from texsynth.files.writing import write_picture
 from texsynth.jobs.config import load_config
 from texsynth.jobs.job import Outcome
 from texsynth.jobs.plan import plan
@@ -52,18 +54,24 @@ def make_facades(photographs: list[str], count: int, folder: Path) -> None:
     images[0].crop((0, 0, *SIZE)).save(folder / "near.png")
 
 
-def bare_calls(task: str, folder: Path) -> Cost:
+def plain_loop(task: str, folder: Path) -> tuple[Cost, Cost]:
+    """The cost of the API calls alone, and with their files."""
     os.environ["TEXSYNTH_THREADS"] = "1"
     hole, near, seconds = box(SIZE), read_picture(folder / "near.png").pixels, []
     paths = pictures_in(folder / "facades")
     for path in paths[:1] + paths:
-        pixels, started = read_picture(path).pixels, time.perf_counter()
+        opened = time.perf_counter()
+        pixels, called = read_picture(path).pixels, time.perf_counter()
         if task == "fill":
-            texsynth.fill_holes(pixels, hole)
+            result = texsynth.fill_holes(pixels, hole)
         else:
-            texsynth.super_resolve(pixels, [near], scale=2)
-        seconds.append(time.perf_counter() - started)
-    return Cost(sum(seconds[1:]), peak_mib(resource.getrusage(resource.RUSAGE_SELF)))
+            result = texsynth.super_resolve(pixels, [near], scale=2)
+        returned = time.perf_counter()
+        write_picture(folder / "plain.png", result.image)
+        seconds.append((returned - called, time.perf_counter() - opened))
+    calls, whole = np.sum(seconds[1:], axis=0)  # The first loads the kernels.
+    peak = peak_mib(resource.getrusage(resource.RUSAGE_SELF))
+    return Cost(calls, peak), Cost(whole, peak)
 
 
 def throughput(photographs: list[str], count: int, task: str, folder: Path) -> None:
@@ -73,14 +81,15 @@ def throughput(photographs: list[str], count: int, task: str, folder: Path) -> N
         return cost_of(command, folder, TEXSYNTH_THREADS=str(workers))
 
     apart(make_facades, photographs, count, folder)
-    bare = apart(bare_calls, task, folder)
+    bare, plain = apart(plain_loop, task, folder)
     tenth, one, two = batch("facades/0", 1), batch("facades", 1), batch("facades", 2)
     row(f"{task}, {count} facades", "Seconds", "Peak of a process (MiB)", header=True)
-    runs = {"API calls alone": bare, "One worker": one, "Two workers": two}
+    runs = {"API calls alone": bare, "A plain loop": plain, "One worker": one, "Two workers": two}
     for name, cost in (runs | {"One worker, a tenth of the facades": tenth}).items():
         row(name, f"{cost.seconds:.1f}", f"{cost.peak_mib:.0f}")
     print(f"\nTwo workers: {one.seconds / two.seconds:.2f}× one.", end=" ")
-    print(f"Overhead: {one.seconds / bare.seconds - 1:.1%}.\n")
+    print(f"Overhead: {one.seconds / plain.seconds - 1:.1%},", end=" ")
+    print(f"or {one.seconds / bare.seconds - 1:.1%} with the files.\n")
 
 
 def make_city(count: int, folder: Path) -> None:
