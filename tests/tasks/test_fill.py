@@ -178,7 +178,9 @@ def test_maps_are_filled_from_the_same_places(facade):
     hole, height = box(image.shape, 120, 150, 90, 90), image[..., 1].astype(np.uint16) * 257
     result = fill_holes(image, hole, also=[height * ~hole])
     assert (result.maps[0][~hole] == height[~hole]).all()
-    assert np.corrcoef(result.maps[0][hole], result.image[hole, 1])[0, 1] > 0.97
+    # Only the picture is relit, so the two differ in their slow changes.
+    slopes = [np.gradient(each / 1.0)[1][hole] for each in (result.maps[0], result.image[..., 1])]
+    assert np.corrcoef(slopes)[0, 1] > 0.97
 
 
 def test_a_normal_map_is_never_mirrored():
@@ -195,7 +197,8 @@ def test_holes_far_apart_in_a_large_picture_are_filled_separately():
     hole = box(truth.shape, 100, 100, 70, 70) | box(truth.shape, 150, 4000, 70, 70)
     shares = []
     assert error(fill_holes(truth, hole, progress=shares.append), truth, hole) < 0.02
-    assert shares == [0.5, 1]
+    assert shares == sorted(shares)
+    assert {0.5, 1} < set(shares)
 
 
 def test_the_trace_says_where_pixels_came_from():

@@ -25,17 +25,18 @@ def align(
 
     Returns the new maps, their mean squared errors, and the shares of the weight that they cover.
     """
-    at = np.argwhere(weights > 0)
-    at = at[:: len(at) // points + 1]
+    at = np.flatnonzero(weights > 0)
+    at = np.stack(np.divmod(at[:: len(at) // points + 1], fixed.shape[1]), axis=1)
     centre = at.mean(axis=0)
     radius = np.abs(at - centre).max() + 1
     from_unit = translation(*centre) @ np.diag([radius, radius, 1])
     units = (at - centre) / radius
     y, x = units.T
     values, weight = fixed[at[:, 0], at[:, 1]], weights[at[:, 0], at[:, 1]]
-    padded = np.pad(fixed, 1, "edge")
-    down = (padded[at[:, 0] + 2, at[:, 1] + 1] - padded[at[:, 0], at[:, 1] + 1]) / 2
-    across = (padded[at[:, 0] + 1, at[:, 1] + 2] - padded[at[:, 0] + 1, at[:, 1]]) / 2
+    down, across = (
+        (fixed[tuple(np.minimum(at + step, np.subtract(fixed.shape, 1)).T)] - fixed[tuple(np.maximum(at - step, 0).T)]) / 2
+        for step in ((1, 0), (0, 1))
+    )
     radial = down * y + across * x
     slopes = [down, across, down * y, down * x, across * y, across * x, -radial * y, -radial * x]
     jacobian = np.array(slopes[: len(stiffness)], np.float32)

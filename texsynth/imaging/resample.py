@@ -8,6 +8,7 @@ from typing import Literal, Self
 import numpy as np
 
 from texsynth.runtime.jit import kernel
+from texsynth.runtime.lanes import WIDTH, load, splat, store
 from texsynth.runtime.threads import in_bands
 
 Edge = Literal["mirror", "wrap"]
@@ -92,7 +93,7 @@ def blur(image: np.ndarray, sigma: float, edge: Edge = "mirror") -> np.ndarray:
     return apply_taps(image, *(Taps.gaussian(length, sigma, edge) for length in image.shape[:2]))
 
 
-_BLOCK = 16  # Rows filtered together, so that the pass across them is vectorised too.
+_BLOCK = 2 * WIDTH  # Rows filtered together, so that the pass across them is vectorised too.
 
 
 @kernel
@@ -107,27 +108,35 @@ def _filter(
     stop: int,
 ) -> None:
     height, width, channels = image.shape
-    lines = image.reshape(height, width * channels)
-    line = np.empty(width * channels, np.float32)
+    length, whole = width * channels, width * channels // WIDTH * WIDTH
+    lines = image.reshape(height, length)
+    line = np.empty(length, np.float32)
     block = np.zeros((width, channels * _BLOCK), np.float32)
-    flat_block = block.reshape(width * channels, _BLOCK)
+    flat_block = block.reshape(length, _BLOCK)
     total = np.empty(channels * _BLOCK, np.float32)
     for top in range(start, stop, _BLOCK):
         count = min(_BLOCK, stop - top)
         for i in range(count):
-            line[:] = 0
-            for tap in range(rows.shape[1]):
-                row, weight = rows[top + i, tap], row_weights[top + i, tap]
-                for x in range(width * channels):
-                    line[x] += weight * lines[row, x]
-            for x in range(width * channels):
+            for x in range(0, whole, WIDTH):
+                sums = splat(0)
+                for tap in range(rows.shape[1]):
+                    sums = sums + splat(row_weights[top + i, tap]) * load(image, rows[top + i, tap] * length + x)
+                store(line, x, sums)
+            for x in range(whole, length):
+                line[x] = 0
+                for tap in range(rows.shape[1]):
+                    line[x] += row_weights[top + i, tap] * lines[rows[top + i, tap], x]
+            for x in range(length):
                 flat_block[x, i] = line[x]
         for x in range(columns.shape[0]):
-            total[:] = 0
-            for tap in range(columns.shape[1]):
-                column, weight = columns[x, tap], column_weights[x, tap]
-                for j in range(channels * _BLOCK):
-                    total[j] += weight * block[column, j]
+            for j in range(0, channels * _BLOCK, _BLOCK):
+                upper = lower = splat(0)
+                for tap in range(columns.shape[1]):
+                    at, weight = columns[x, tap] * channels * _BLOCK + j, splat(column_weights[x, tap])
+                    upper = upper + weight * load(block, at)
+                    lower = lower + weight * load(block, at + WIDTH)
+                store(total, j, upper)
+                store(total, j + WIDTH, lower)
             for channel in range(channels):
                 for i in range(count):
                     result[top + i, x, channel] = total[channel * _BLOCK + i]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from texsynth.runtime.jit import kernel
+from texsynth.runtime.lanes import WIDTH, load, splat, store
 from texsynth.runtime.threads import in_bands
 
 _BAND_POINTS = 1 << 15  # Enough work to repay handing a band to a thread.
@@ -70,27 +71,41 @@ def sample(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarr
 
 
 @kernel
-def _cubic_taps(position: float, length: int) -> tuple[tuple[int, ...], tuple[float, ...]]:
-    last = length - 1
-    position = min(position, np.float32(last)) if position > 0 else np.float32(0)  # NaN too.
+def _cubic_weights(position: float, length: int) -> tuple[int, tuple[float, ...]]:
+    """The first of the four pixels around a position, and their weights."""
+    position = min(position, np.float32(length - 1)) if position > 0 else np.float32(0)  # NaN too.
     at = int(position)
     t, half, one = position - np.float32(at), np.float32(0.5), np.float32(1)
     before, after = -half * t * (one - t) * (one - t), -half * t * t * (one - t)
     right = t + before - after - after
-    indices = (max(at - 1, 0), at, min(at + 1, last), min(at + 2, last))
-    return indices, (before, one - before - right - after, right, after)
+    return at - 1, (before, one - before - right - after, right, after)
 
 
 @kernel
 def _sample(image: np.ndarray, rows: np.ndarray, columns: np.ndarray, result: np.ndarray) -> None:
+    height, width, channels = image.shape
+    span, line = (4 * channels + WIDTH - 1) // WIDTH * WIDTH, width * channels
+    strip = np.empty(span, np.float32)  # Four pixels side by side, interpolated down the rows.
     for point in range(rows.size):
-        ys, down = _cubic_taps(rows[point], image.shape[0])
-        xs, across = _cubic_taps(columns[point], image.shape[1])
-        for channel in range(image.shape[2]):
+        top, down = _cubic_weights(rows[point], height)
+        left, across = _cubic_weights(columns[point], width)
+        if 0 <= top < height - 3 and left >= 0 and left * channels + span <= line:
+            for j in range(0, span, WIDTH):
+                at = top * line + left * channels + j
+                upper = splat(down[0]) * load(image, at) + splat(down[1]) * load(image, at + line)
+                at += 2 * line
+                lower = splat(down[2]) * load(image, at) + splat(down[3]) * load(image, at + line)
+                store(strip, j, upper + lower)
+        else:
+            for j in range(4):
+                x = min(max(left + j, 0), width - 1)
+                for channel in range(channels):
+                    total = np.float32(0)
+                    for i in range(4):
+                        total += down[i] * image[min(max(top + i, 0), height - 1), x, channel]
+                    strip[j * channels + channel] = total
+        for channel in range(channels):
             total = np.float32(0)
-            for i in range(4):
-                for j in range(4):
-                    total += (
-                        down[i] * across[j] * image[np.uint32(ys[i]), np.uint32(xs[j]), channel]
-                    )
+            for j in range(4):
+                total += across[j] * strip[np.uint32(j * channels + channel)]
             result[point, channel] = total

@@ -44,9 +44,11 @@ class _CompileNotice(event.Listener):
     given = False
 
     def on_start(self, started: event.Event) -> None:
-        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("texsynth"):
-            self.given = True
-            logging.getLogger("texsynth").info("Compiling for this machine; later runs skip this.")
+        dispatcher = started.data["dispatcher"]
+        if not self.given and dispatcher.py_func.__module__.startswith("texsynth"):
+            self.given, cached = True, isinstance(dispatcher._cache, _QuickCache)
+            outlook = "later runs skip this" if cached else "NUMBA_CACHE_DIR can name a folder to keep it"
+            logging.getLogger("texsynth").info("Compiling for this machine; %s.", outlook)
 
     def on_end(self, ended: event.Event) -> None:
         """Nothing to add."""

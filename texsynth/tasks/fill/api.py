@@ -124,12 +124,16 @@ def fill_holes(
         seed,
         trace,
     )
-    done, area = 0, np.count_nonzero(marked)
-    for portion in portions(marked, usable):
-        filler.fill(portion)
-        done += np.count_nonzero(portion.hole)
+    done, own, area = 0, 0, np.count_nonzero(marked)
+
+    def report(share: float) -> None:
         if progress:
-            progress(done / area)
+            progress((done + share * own) / area)
+
+    for portion in portions(marked, usable):
+        done, own = done + own, np.count_nonzero(portion.hole)
+        filler.fill(portion, report)
+        report(1)
     if (alpha := alpha_of(result)) is not None:
         alpha[marked if erased else marked & ~np.isfinite(alpha)] = full_scale(alpha.dtype)
     return Result(

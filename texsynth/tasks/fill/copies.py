@@ -35,21 +35,24 @@ def make_copies(scene: Scene, layout: Layout, patterns: list[np.ndarray], most: 
     shape = (layout.labels.shape[0] * zoom, layout.labels.shape[1] * zoom)
     ring = double(layout.part.ring, patterns[0].shape) if scene.level else layout.part.ring
 
+    favourites = layout.favourites(most)
+    homographies: dict[int, np.ndarray] = {}
+    for view in {layout.repeats[number].view for number in favourites}:
+        own = [number for number in favourites if layout.repeats[number].view == view]
+        rough = _enlarged(np.array([layout.repeats[number].homography for number in own]), zoom >> finer)
+        moving = (patterns[view], scene.views[view].at(finer).usable)
+        aligned = align(patterns[0], ring, moving, rough, steps=3, points=3000, stiffness=STIFFNESS)[0]
+        homographies |= dict(zip(own, _enlarged(aligned, 1 << finer), strict=True))
+
     def copy(number: int) -> Copy:
-        repeat = layout.repeats[number]
+        repeat, homography = layout.repeats[number], homographies[number]
         source = scene.views[repeat.view]
-        moving = (patterns[repeat.view], source.at(finer).usable)
-        rough = _enlarged(repeat.homography, zoom >> finer)[None]
-        aligned = align(
-            patterns[0], ring, moving, rough, steps=3, points=3000, stiffness=STIFFNESS
-        )[0]
-        homography = _enlarged(aligned[0], 1 << finer)
         pixels, usable = _resampled(source, homography @ translation(*corner), shape)
         pixels[..., : scene.colours] += resize(layout.light[:, :, number], shape)
-        pixels[~usable] = 0
+        pixels.reshape(usable.size, -1)[np.flatnonzero(~usable)] = 0
         return Copy(repeat, homography, corner, pixels, usable, layout.errors[..., number])
 
-    copies = parallel_map(copy, layout.favourites(most))
+    copies = parallel_map(copy, favourites)
     _patch_gaps(copies, zoom)
     return copies
 

@@ -9,6 +9,7 @@ from texsynth.imaging.companions import Companion, split_among
 from texsynth.imaging.morphology import all_in_window
 from texsynth.imaging.pictures import Encoding
 from texsynth.imaging.pyramid import View, halve_mask
+from texsynth.synthesis.result import Progress
 from texsynth.tasks.fill import trace
 from texsynth.tasks.fill.effort import Effort
 from texsynth.tasks.fill.exact import exact_copies
@@ -42,7 +43,7 @@ class Filler:
     findings: list[tuple[int, str]] = field(default_factory=list)  # Each portion's area and note.
     doubt: float = 0.0
 
-    def fill(self, portion: Portion) -> None:
+    def fill(self, portion: Portion, progress: Progress) -> None:
         box, hole = portion.box, portion.hole.copy()
         pixels, origins = exact_copies(self.colour[box], self.known[box], self.usable[box], hole)
         if len(pixels):
@@ -54,7 +55,7 @@ class Filler:
                 (len(pixels), "The picture repeats exactly, and was continued so.")
             )
         if hole.any():
-            values, colours = self._solve(Portion(box, hole)), self.colour.shape[2]
+            values, colours = self._solve(Portion(box, hole), progress), self.colour.shape[2]
             self.colour[box][hole] = self.encoding.encode(values[:, :colours])
             for companion, samples in zip(
                 self.companions, split_among(self.companions, values[:, colours:]), strict=True
@@ -62,12 +63,16 @@ class Filler:
                 companion.samples[box][hole] = samples
             self.known[box] |= hole
 
-    def _solve(self, portion: Portion) -> np.ndarray:
+    def _solve(self, portion: Portion, progress: Progress) -> np.ndarray:
         scene, window = self._scene(portion)
         layouts, copies = lay_out(scene, self.effort, self.seed)
         solver = Solver(scene, self.effort, copies, window)
         start = solver.start(layouts)
-        steps = list(solver.run(start))
+        progress(0.5)  # The layout takes about half of the time.
+        steps = []
+        for step in solver.run(start):
+            steps.append(step)
+            progress(0.5 + len(steps) / (scene.level + 2) / 2)
         level, last = steps[-1]
         if self.tracing:
             pictures = {

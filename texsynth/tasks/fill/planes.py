@@ -6,6 +6,7 @@ is at a chosen centre, where a step along either axis is one pixel long.
 
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from texsynth.imaging.morphology import dilate
 from texsynth.imaging.resample import blur
 
 _EDGE_BLUR = 1.5  # Pixels over which an edge's direction is averaged.
-_EDGES = 2500  # The strongest ones, which are plenty to place a point.
+_EDGES = 1500  # The strongest ones, which are plenty to place a point.
 _STRAIGHTNESS = 0.9  # Coherence of the gradients below which a spot is a corner or texture.
 _TRIALS = 160  # Pairs of edges tried; a family with a fifth of the edges is then missed 1 in 700.
 _TOLERANCE = 0.035  # Sine of the angle by which an edge may miss its vanishing point.
@@ -41,7 +42,7 @@ class Edges:
         strength = np.sqrt((yy - xx) ** 2 + 4 * xy * xy)
         straight = (strength > _STRAIGHTNESS * (yy + xx)) & ~dilate(~known, 5)[::2, ::2]
         points = np.argwhere(straight)
-        points = points[np.argsort(-strength[straight], kind="stable")[: 2 * _EDGES : 2]]
+        points = points[np.argsort(-strength[straight], kind="stable")[: 3 * _EDGES : 3]]
         at = tuple(points.T)
         angle = 0.5 * np.arctan2(2 * xy[at], (yy - xx)[at])
         normals, points = np.stack([np.cos(angle), np.sin(angle)], axis=1), 2.0 * points
@@ -75,16 +76,20 @@ class Edges:
             weights = weights * (self._agreement(point[None], 3 * _TOLERANCE)[0] == 0)
         return found
 
+    @cached_property
+    def _powers(self) -> np.ndarray:
+        return np.vstack([np.ones(len(self.points)), self.points.T, (self.points**2).sum(axis=1)])
+
     def _distances(self, meetings: np.ndarray) -> np.ndarray:
         """Squared, from each edge to each homogeneous point, in that point's own scale."""
-        points = self.points.astype(meetings.dtype)
-        down, across = (meetings[:, i, None] - meetings[:, 2:] * points[:, i] for i in (0, 1))
-        return down * down + across * across + 1e-30
+        y, x, depth = meetings.T
+        terms = np.stack([y * y + x * x, -2 * y * depth, -2 * x * depth, depth * depth], axis=1)
+        return np.maximum(terms @ self._powers, 1e-30)
 
     def _agreement(self, meetings: np.ndarray, tolerance: float = _TOLERANCE) -> np.ndarray:
-        meetings = meetings.astype(np.float32)
-        sines = (meetings @ self.lines.T.astype(np.float32)) ** 2 / self._distances(meetings)
-        return np.maximum(1 - sines / tolerance**2, 0) * meetings.any(axis=1)[:, None]
+        sines = np.square(meetings @ self.lines.T / tolerance) + 1e-30
+        sines /= self._distances(meetings)
+        return np.maximum(1 - sines, 0)
 
     def _refitted(self, point: np.ndarray, weights: np.ndarray) -> np.ndarray:
         weights = weights * self._agreement(point[None])[0] / self._distances(point[None])[0]
