@@ -15,9 +15,8 @@ from texsynth.errors import InputError
 from texsynth.jobs.process import set_up_process
 
 _INTERRUPTED = 128 + signal.SIGINT
-_OBJECTS_PER_COLLECTION = (
-    100_000  # At the usual 700, collecting takes a fifth of the imports' time.
-)
+# More than the imports make. At the usual 700, collecting garbage takes a fifth of their time.
+_OBJECTS_PER_COLLECTION = 1_000_000
 
 
 def main() -> NoReturn:
