@@ -224,6 +224,7 @@ def test_evaluate_scores_a_folder(command, save, facade):
         ("fill wall.png --mask low.png -o o.png", "low.png is 64x48 but wall.png is 128x96"),
         ("fill wall.png --mask white.png -o o.png", "white.png covers everything"),
         ("fill wall.png --mask wall.png -o o.png", "wall.png looks like a photograph"),
+        ("fill wall.png --mask mask.png --mask white.png -o o.png", "'--mask': give one, not 2"),
         ("fill wall.png -o o.png", "give --mask or --hole-color"),
         ("fill wall.png --invert-mask -o o.png", "--invert-mask needs --mask"),
         ("fill wall.png --hole-color blak -o o.png", "--hole-color is 'blak'"),

@@ -12,7 +12,7 @@ from texsynth.defaults import Tiling
 from texsynth.errors import InputError
 from texsynth.jobs.options import Option, unknown
 from texsynth.jobs.settings import TASKS, PictureSettings, Search
-from texsynth.jobs.values import FLAG, TILING
+from texsynth.jobs.values import FLAG, READ, TILING, WRITTEN
 
 if TYPE_CHECKING:
     from texsynth.jobs.job import Step
@@ -56,14 +56,23 @@ def _parameter(option: Option) -> click.Parameter:
         )
     shown = option.default not in (None, (), MISSING) and option.default is not False
     remark = f" [default: {option.default}]" if shown else " [repeatable]" if option.many else ""
+    once = option.kind in READ + WRITTEN and not option.many
     return click.Option(
         ["-o", option.flag] if option.name == "output" else [option.flag],
         is_flag=option.kind is FLAG or None,
         metavar=option.kind.placeholder or None,
-        multiple=option.many,
+        multiple=option.many or once,
+        callback=_only_one if once else None,
         required=option.default is MISSING,
         help=option.help + remark,
     )
+
+
+def _only_one(ctx: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> str | None:
+    """Click would keep the last of two masks, and say nothing."""
+    if len(paths) > 1:
+        raise click.BadParameter(f"give one, not {len(paths)}")
+    return paths[0] if paths else None
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

@@ -38,6 +38,8 @@ def attempt(job: Job, progress: Progress | None = None) -> Outcome:
         outcome = Outcome(str(error))
     except MemoryError:
         outcome = Outcome(f"{job.label}: there is not enough memory")
+    except OSError as error:
+        outcome = Outcome(f"{job.label}: {error}")
     except Exception as error:
         logging.getLogger("texsynth").debug("The fault in full:", exc_info=True)
         outcome = Outcome(f"{job.label}: a fault in texsynth, {type(error).__name__}: {error}")
