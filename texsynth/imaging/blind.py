@@ -19,6 +19,7 @@ _CRISPNESS = 0.6  # Between the two usual reductions, which this measure cannot 
 # gave it: too much sharpening looks worse than too little.
 _SPREADS = ((1.17, 0.0), (1.05, 0.12), (0.9, 0.25), (0.75, 0.45), (-np.inf, 0.7))
 _NOISES = np.array([MIN_NOISE * 255, 1, 2, 4]) / 255
+_QUIET_SHARE = 0.1
 _JPEG_EMPTINESS = 0.7  # JPEG's blocks keep under this share of the fine detail of shifted blocks,
 _JPEG_NOISE = 2.8  # and its error is about this many times the difference.
 
@@ -32,7 +33,8 @@ def guess_degradation(target: Raster, zoom: int) -> Degradation:
         return Degradation(zoom, 0.0, _CRISPNESS, MIN_NOISE)
     spread = next(spread for loss, spread in _SPREADS if _fine_loss(grey) > loss)
     noise = _noise(grey, np.argwhere(whole) * _BLOCK)
-    nearest = _NOISES[np.abs(_NOISES - noise).argmin()]
+    levels = _NOISES[1:] if spread else _NOISES  # A rough blur must not be undone too boldly.
+    nearest = levels[np.abs(levels - noise).argmin()]
     return Degradation(zoom, spread, _CRISPNESS, float(nearest))
 
 
@@ -58,4 +60,8 @@ def _noise(grey: np.ndarray, corners: np.ndarray) -> float:
     kept, usual = (np.sqrt(detail).mean() ** 2 for detail in (aligned, shifted))
     if kept < _JPEG_EMPTINESS * usual:
         return float(_JPEG_NOISE * (usual - kept))
-    return float(np.sqrt(np.quantile(np.square(aligned).mean(axis=(1, 2)), 0.05)))
+    # Noise is as strong between any two pixels as in the finest detail; texture is stronger.
+    steps = np.square(np.diff(grey[rows + at[:, None], columns + at], axis=1)).mean(axis=(1, 2)) / 2
+    quiet = steps <= np.quantile(steps, _QUIET_SHARE)
+    finest = np.square(aligned[quiet]).mean()
+    return float(np.sqrt(max(finest - max(steps[quiet].mean() - finest, 0) / 2, 0)))

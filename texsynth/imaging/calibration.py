@@ -10,8 +10,9 @@ from texsynth.imaging.raster import Raster, grey_of
 from texsynth.imaging.resample import blur
 
 _BLOCK, _RIM = 28, 3  # Side of a compared block and of its unscored rim, in target pixels.
-_BLOCKS_TRIED, _BLOCKS_KEPT = 16, 6
+_BLOCKS_TRIED, _BLOCKS_KEPT = 12, 4
 _ROUNDS = 3
+_SETTLED = 0.04  # A step in spread this small leaves an error that is much smaller.
 _NUDGES = np.array([0.01, 0.1])  # Of spread and crispness, for their derivatives.
 _LOWEST, _HIGHEST = np.array([MIN_SPREAD, 0.0]), np.array([1.5, 2.0])
 
@@ -56,7 +57,9 @@ def calibrate(target: Raster, placed: Placement, zoom: int) -> Calibration | Non
     for _ in range(_ROUNDS):
         misses = fit(terms)[0]
         slopes = np.array([misses - fit(terms + nudge)[0] for nudge in np.diag(_NUDGES)])
-        terms = _bounded_step(terms, slopes / _NUDGES[:, None], misses)
+        before, terms = terms, _bounded_step(terms, slopes / _NUDGES[:, None], misses)
+        if abs(terms[0] - before[0]) < _SETTLED:
+            break
     misses, (slope, bend) = fit(terms)
     darkest, lightest = (float(value) for value in np.quantile(high[::zoom, ::zoom], [0.01, 0.99]))
     if min(slope + 2 * bend * darkest, slope + 2 * bend * lightest) <= 0:

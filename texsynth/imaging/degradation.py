@@ -1,7 +1,7 @@
 """The imaging model: how a camera far away turns a sharp picture into a small one."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -37,7 +37,7 @@ class Degradation:
     noise: float = 0.0
 
     @cached_property
-    def _profile(self) -> tuple[np.ndarray, np.ndarray]:
+    def profile(self) -> tuple[np.ndarray, np.ndarray]:
         """H along one axis, as (distance in sharp pixels, weight)."""
         sigma = self.zoom * np.sqrt(max(self.spread, 1e-8))
         width = self.zoom * np.sqrt(1 + 12 * np.clip(self.spread, MIN_SPREAD, 0))
@@ -52,32 +52,30 @@ class Degradation:
     @property
     def blur(self) -> float:
         """The Gaussian that passes as much of a four-pixel period, as a σ in small pixels."""
-        x, weights = self._profile
+        x, weights = self.profile
         frequency = 2 * np.pi / 4
         passed = weights @ np.cos(frequency * x / self.zoom) / weights.sum()
         return float(np.sqrt(-2 * np.log(np.clip(passed, 1e-6, 1))) / frequency)
 
-    def _taps(self, length: int, step: int) -> Taps:
-        x, weights = self._profile
-        centres = np.arange(0, length, step) + (self.zoom - 1) / 2
-        return Taps.at(centres, lambda at: np.interp(at, x, weights, 0, 0), x[-1], length)
-
     def blurred(self, high: np.ndarray) -> np.ndarray:
         """H·high. Entry [y, x] is the small pixel whose top left corner is at sharp pixel [y, x]."""
-        return apply_taps(high, *(self._taps(length, 1) for length in high.shape[:2]))
+        return apply_taps(high, *(_taps(self, length, 1) for length in high.shape[:2]))
 
     def blurred_adjoint(self, image: np.ndarray) -> np.ndarray:
         """Hᵀ·image."""
-        return apply_taps(image, *(self._taps(n, 1).transposed() for n in image.shape[:2]))
+        return apply_taps(image, *(_taps(self, n, 1).transposed() for n in image.shape[:2]))
 
     def reduced(self, high: np.ndarray) -> np.ndarray:
         """D·H·high."""
-        return apply_taps(high, *(self._taps(length, self.zoom) for length in high.shape[:2]))
+        return apply_taps(high, *(_taps(self, length, self.zoom) for length in high.shape[:2]))
 
-    def reduced_adjoint(self, low: np.ndarray) -> np.ndarray:
-        """(D·H)ᵀ·low."""
-        sides = (length * self.zoom for length in low.shape[:2])
-        return apply_taps(low, *(self._taps(side, self.zoom).transposed() for side in sides))
+
+@lru_cache(maxsize=32)
+def _taps(degradation: Degradation, length: int, step: int) -> Taps:
+    """H along one axis, at every `step`th pixel."""
+    x, weights = degradation.profile
+    centres = np.arange(0, length, step) + (degradation.zoom - 1) / 2
+    return Taps.at(centres, lambda at: np.interp(at, x, weights, 0, 0), x[-1], length)
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,21 +52,33 @@ class Raster:
             digest.update(np.packbits(self.known[top : top + _DIGEST_ROWS]).tobytes())
         return digest.digest()
 
+    @cached_property
+    def _complete(self) -> bool:
+        return bool(self.known.all())
+
+    @cached_property
+    def _grey(self) -> np.ndarray | None:
+        """A small picture's brightness is read many times, so it is decoded only once."""
+        small = self._complete and self.known.size <= _BAND_PIXELS
+        return luma(self.encoding.decode(self.samples)) if small else None
+
     def cut(self, array: np.ndarray, rows: range, columns: range) -> np.ndarray:
         """Part of an array of this picture's size; it wraps or mirrors beyond the frame."""
-        spans = [
-            _folded(span, length, wraps)
-            for span, length, wraps in zip((rows, columns), self.shape, self.wraps, strict=True)
-        ]
-        box = array[tuple(slice(span.min(), span.max() + 1) for span in spans)]
-        for axis, span in enumerate(spans):
-            if span[-1] - span[0] != len(span) - 1:
-                box = box.take(span - span.min(), axis)
-        return box
+        if all(
+            0 <= s.start and s.stop <= n for s, n in zip((rows, columns), self.shape, strict=True)
+        ):
+            return array[rows.start : rows.stop, columns.start : columns.stop]
+        down, across = map(_folded, (rows, columns), self.shape, self.wraps)
+        box = array[down.min() : down.max() + 1, across.min() : across.max() + 1]
+        return box[down - down.min()].take(across - across.min(), axis=1)
 
     def crop(self, rows: range, columns: range, channels: int) -> Piece:
         """Grey (1) or RGB (3) pixels, which may lie beyond the frame."""
-        known = self.cut(self.known, rows, columns)
+        known = np.ones((len(rows), len(columns)), bool)
+        if not self._complete:
+            known = self.cut(self.known, rows, columns)
+        if channels == 1 and self._grey is not None:
+            return np.ascontiguousarray(self.cut(self._grey, rows, columns)), known
         samples = self.cut(self.samples, rows, columns)
         if known.all():
             return with_channels(self.encoding.decode(samples), channels), known
@@ -77,15 +89,17 @@ class Raster:
         """Pixels where evenly spaced `rows` and `columns` cross, without aliasing."""
         axes = (rows, columns)
         steps = [max(float(at[1] - at[0]), 1.0) if len(at) > 1 else 1.0 for at in axes]
-        if all(np.allclose(at, round(at[0]) + np.arange(len(at)), 0, 1e-3) for at in axes):
+        if all(np.abs(at - round(at[0]) - np.arange(len(at))).max() < 1e-3 for at in axes):
             down, across = (range(round(at[0]), round(at[0]) + len(at)) for at in axes)
             pixels = self.crop(down, across, channels)[0]
         else:
             pixels = self._filtered(rows, columns, steps, channels)
         nearest = [np.floor(at + 0.5).astype(np.intp) for at in axes]
         framed = [(at >= 0) & (at < n) for at, n in zip(nearest, self.shape, strict=True)]
-        known = self.known.take(nearest[0], 0, mode="clip").take(nearest[1], 1, mode="clip")
-        return pixels, known & framed[0][:, None] & framed[1]
+        known = framed[0][:, None] & framed[1]
+        if not self._complete:
+            known &= self.known.take(nearest[0], 0, mode="clip").take(nearest[1], 1, mode="clip")
+        return pixels, known
 
     def at(self, rows: np.ndarray, columns: np.ndarray, step: float, channels: int) -> Piece:
         """Pixels at any points, which lie about `step` apart."""

@@ -8,102 +8,131 @@ from texsynth.imaging.resample import blur
 from texsynth.search.field import Field, Grid
 from texsynth.search.ranking import Ranker, Target
 from texsynth.synthesis.vote import taper, vote
-from texsynth.tasks.superres.effort import Pass
+from texsynth.tasks.superres.effort import Effort, Pass
 from texsynth.tasks.superres.examples import Examples
 from texsynth.tasks.superres.weights import mixing_shares
 
-T = dict(
-    fl=3e-6, lam=0.15, tw=0.5, nb=2, gtw=2.0, gwp=1.0, gp=0, nl=0.0, hi=1.12, half=1.0, pw=0.5, cb=6
-)
+_MIN_ERROR = 3e-6  # Half a grey level, squared: closer matches than that are all as good.
+_MIN_VARIANCE = 1e-5
+_RIDGE = 0.15  # Of a match's error: holds the shares near to a plain weighted mean.
+_BLENDING, _COPYING = 0.4, 1.75  # Taper powers: a wide blend for the mean, a narrow one for grain.
+_PASSED_ON, _CARRIED = 2, 4  # Matches offered to a neighbour, and to the next pass.
+_COHERENCE_REACH = 3  # Windows; nearer neighbours overlap so much that they always agree.
+# Fitted on held-back truth: averaging weakens the detail of true repeats, which can be
+# strengthened, while the detail of poor matches is half wrong.
+_STRENGTH, _REPEAT_STRENGTH = 0.91, 0.6
+_EDGE_VARIANCE = 1e-3  # At this variance of the guide, small windows get half of
+_EDGE_SHARE = 0.6  # this share of the vote;
+_MIN_EDGE_SHARE = 0.27  # below this share they fade out, which saves searching flat walls.
 
 
 @dataclass(frozen=True, eq=False)
 class Detail:
-    """What the matches agree on, the best match alone, and their error at each small pixel."""
+    """What the matches agree on, and on request what the best match alone says.
+
+    `unexplained` is, for each small pixel, the best match's error over the local variance.
+    """
 
     mean: np.ndarray
-    sharpest: np.ndarray
-    error: np.ndarray
+    sharpest: np.ndarray | None
+    unexplained: np.ndarray
 
 
 def matched_detail(
-    low: np.ndarray, wanted: np.ndarray, examples: Examples, passes: tuple[Pass, ...]
+    low: np.ndarray, wanted: np.ndarray, examples: Examples, effort: Effort
 ) -> Detail:
-    """Match the `wanted` pixels of `low` at each window size in turn, and average the votes."""
+    """Match the `wanted` pixels of `low` at each window size in turn, and mix the votes.
+
+    The first pass has large windows, which tell true repeats and textures apart. Smaller windows
+    follow only where there are strong edges, which they fit more closely.
+    """
     if not wanted.any():
         nothing = np.zeros(np.multiply(wanted.shape, examples.regression.zoom), np.float32)
-        return Detail(nothing, nothing, np.zeros(wanted.shape, np.float32))
+        return Detail(nothing, None, np.zeros(wanted.shape, np.float32))
     guide, density = examples.guide.of_target(low), examples.guide.density
-    touching = wanted.repeat(density, 0).repeat(density, 1)
     variance = blur(np.square(guide - blur(guide, 1.5 * density)).mean(axis=2), 1.5 * density)
-    sizes = np.array([each.size for each in passes]) ** T["pw"]
-    fields: list[Field] = []
-    for each, share in zip(passes, sizes / sizes.sum(), strict=True):
-        target = Target(guide, Grid.over(guide.shape, each.size, each.stride, touching))
-        fields.append(_searched(target, examples, each, fields[-1] if fields else None))
-        voted = _voted(examples.rankers[each.size], target, fields[-1], variance, share)
-        mean = voted if len(fields) == 1 else np.add(mean, voted, out=mean)
-    field = fields[T["gp"]]
-    sharpest = _sharpest(examples.rankers[field.grid.extent], field)
-    return Detail(mean, sharpest, _error_map(fields[0], low.shape, density))
+    variance += _MIN_VARIANCE
+    wanted = wanted.repeat(density, 0).repeat(density, 1)
+    first, *later = effort.passes
+    edge_share = _EDGE_SHARE * bool(later) * variance / (variance + _EDGE_VARIANCE)
+    edge_share *= np.clip(edge_share / _MIN_EDGE_SHARE * 4 - 3, 0, 1)
+
+    target = Target(guide, Grid.over(guide.shape, first.size, first.stride, wanted))
+    ranker, field = examples.rankers[first.size], _searched(target, examples, first)
+    unexplained = _spread(np.minimum(field.errors[:, 0], 1), field.grid, density) / variance
+    strength = _STRENGTH + _REPEAT_STRENGTH * np.sqrt(
+        _spread(_coherence(field), field.grid, density)
+    )
+    strength /= 1 + np.minimum(unexplained, 1) ** 3
+    mean = _voted(ranker, target, field, strength * (1 - edge_share))
+    sharpest = _sharpest(ranker, field) if effort.grain else None
+    edges = wanted & (edge_share > 0)
+    for each in later if edges.any() else ():
+        target = Target(guide, Grid.over(guide.shape, each.size, each.stride, edges))
+        finer = _searched(target, examples, each, field)
+        mean += _voted(
+            examples.rankers[each.size], target, finer, strength * edge_share / len(later)
+        )
+    return Detail(mean, sharpest, unexplained[::density, ::density])
 
 
-def _searched(target: Target, examples: Examples, effort: Pass, last: Field | None) -> Field:
-    """The tree and the `last` pass propose, then neighbours pass on their matches."""
+def _searched(
+    target: Target, examples: Examples, effort: Pass, first: Field | None = None
+) -> Field:
+    """The tree and the `first` pass propose, then neighbours pass on their matches."""
     ranker = examples.rankers[effort.size]
-    candidates = [] if last is None else [_carried(last, target.grid)[:, : T["cb"]]]
-    if effort.leaves:
-        candidates.append(examples.indexes[effort.size].propose(target, effort.keep, effort.leaves))
-    field = ranker.rank(target, np.hstack(candidates), effort.keep)
+    candidates = examples.indexes[effort.size].propose(target, effort.keep, effort.leaves)
+    if first is not None:
+        candidates = np.hstack([_carried(first, target.grid), candidates])
+    field = ranker.rank(target, candidates, effort.keep)
     for _ in range(effort.rounds):
-        candidates = [
+        nearby = [
             field.matches,
-            field.propagated(best=min(T["nb"], effort.keep)),
+            field.propagated(best=min(_PASSED_ON, effort.keep)),
             field.nudged(),
         ]
-        field = ranker.rank(target, np.hstack(candidates), effort.keep)
+        field = ranker.rank(target, np.hstack(nearby), effort.keep)
     return field
 
 
-def _voted(
-    ranker: Ranker, target: Target, field: Field, variance: np.ndarray, share: float
-) -> np.ndarray:
-    """`share` of the mean detail, in which close matches count most and poor ones are toned down."""
-    errors = np.minimum(field.errors, 1) + T["fl"]
-    centres = field.grid.origins + field.grid.extent // 2
-    unexplained = errors[:, :1] / (variance[centres[:, 0], centres[:, 1], None] + 1e-5)
-    strength = share * T["hi"] / (1 + np.minimum(unexplained / T["half"], 1.0) ** 3)
-    matched = np.isfinite(field.errors).sum(axis=1, keepdims=True)
-    gains = (
-        strength * matched * field.gains * mixing_shares(ranker, target, field, T["lam"] * errors)
-    )
+def _carried(field: Field, grid: Grid) -> np.ndarray:
+    """The best matches of the nearest window of `field`, moved to suit each window of `grid`."""
+    nearest = field.grid.nearest(grid.origins + (grid.extent - field.grid.extent) / 2)
+    steps = (grid.origins - field.grid.origins[nearest]) * field.zoom
+    return field.matches[nearest, :_CARRIED] + steps[:, None]
+
+
+def _coherence(field: Field) -> np.ndarray:
+    """The share of each window's farther neighbours that continue its match, as on a true repeat."""
+    gaps = np.abs(field.propagated(_COHERENCE_REACH) - field.matches[:, :1])
+    return (np.maximum(gaps[..., 0], gaps[..., 1]) <= 2).mean(axis=1)
+
+
+def _voted(ranker: Ranker, target: Target, field: Field, strength: np.ndarray) -> np.ndarray:
+    """The mean detail, in which close matches count most, times a `strength` for each sample."""
+    errors = np.minimum(field.errors, 1) + _MIN_ERROR
+    rows, columns = (field.grid.origins + field.grid.extent // 2).T
+    shares = mixing_shares(ranker, target, field, _RIDGE * errors)
+    # The vote divides by the number of matches, which the shares have already done.
+    matched = np.count_nonzero(np.isfinite(field.errors), axis=1)
+    gains = (strength[rows, columns] * matched).astype(np.float32)[:, None] * field.gains * shares
     weights = np.broadcast_to(1 / errors[:, :1], errors.shape)
-    window = taper(ranker.metric.extent, T["tw"])
+    window = taper(ranker.metric.extent, _BLENDING)
     return vote(field, ranker.atlas.payload, weights, window, gains=gains)[..., 0]
 
 
 def _sharpest(ranker: Ranker, field: Field) -> np.ndarray:
     """The detail of each window's best match, blended as little as will hide the joins."""
-    weights, window = (
-        (field.errors[:, :1] + T["fl"]) ** -T["gwp"],
-        taper(ranker.metric.extent, T["gtw"]),
-    )
-    return vote(field, ranker.atlas.payload, weights, window, gains=field.gains[:, :1])[..., 0]
+    weights, window = 1 / (field.errors[:, :1] + _MIN_ERROR), taper(ranker.metric.extent, _COPYING)
+    return vote(field, ranker.atlas.payload, weights, window)[..., 0]
 
 
-def _carried(field: Field, grid: Grid) -> np.ndarray:
-    """The matches of the nearest window of `field`, moved to suit each window of `grid`."""
-    nearest = field.grid.nearest(grid.origins + (grid.extent - field.grid.extent) / 2)
-    steps = (grid.origins - field.grid.origins[nearest]) * field.zoom
-    return field.matches[nearest] + steps[:, None]
-
-
-def _error_map(field: Field, shape: tuple[int, ...], density: int) -> np.ndarray:
-    grid = field.grid
-    errors = np.zeros(grid.active.shape, np.float32)
-    errors[grid.active] = np.minimum(field.errors[:, 0], 1)
+def _spread(values: np.ndarray, grid: Grid, density: int) -> np.ndarray:
+    """A value for each window as a smooth picture; zero where there are no windows."""
+    cells = np.zeros(grid.active.shape, np.float32)
+    cells[grid.active] = values
     rows, columns = (
-        np.searchsorted(lines[:-1] + grid.extent / 2, np.arange(length) * density)
-        for lines, length in zip((grid.rows, grid.columns), shape, strict=False)
+        np.searchsorted(lines[:-1] + grid.extent / 2, np.arange(lines[-1] + grid.extent))
+        for lines in (grid.rows, grid.columns)
     )
-    return blur(errors[rows][:, columns], 1.5)
+    return blur(cells[rows][:, columns], 1.5 * density)

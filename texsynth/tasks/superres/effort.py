@@ -13,38 +13,43 @@ class Pass:
     stride: int
     keep: int  # Matches that vote for each window.
     rounds: int  # Of trying the neighbours' matches.
-    leaves: int = 0  # Of the KD-tree; with none, the pass starts from the matches of the last.
+    leaves: int  # Of the KD-tree, visited by each window.
 
 
 @dataclass(frozen=True)
 class Effort:
     passes: tuple[Pass, ...]
     example_pixels: int  # Taken from the sources for a result of the usual size.
-    mirrored: bool
+    phases: int  # Of the examples' small grid that are indexed, along each axis; at least.
     components: int
-    shapes: int  # Filters of the regression, each learnt from about `lessons` windows.
-    lessons: int
-    smoothing: int  # Steps of the edge-keeping diffusion.
+    shapes: int  # Filters of the regression.
+    mirrored: bool = False
+    grain: bool = True  # Clean the edges and restore the grain.
+    colour: bool = True  # Take real detail in colour, and not only in brightness.
 
 
 EFFORTS: dict[Quality, Effort] = {
-    "draft": Effort((Pass(6, 3, 2, 1, leaves=1),), 400_000, False, 8, 2, 2000, 0),
+    "draft": Effort(
+        (Pass(7, 3, keep=2, rounds=1, leaves=1),),
+        example_pixels=300_000,
+        phases=1,
+        components=8,
+        shapes=2,
+        grain=False,
+        colour=False,
+    ),
     "standard": Effort(
-        (Pass(8, 2, 6, 2, leaves=3), Pass(5, 2, 6, 1, leaves=2)),
-        600_000,
-        False,
-        10,
-        12,
-        2000,
-        3,
+        (Pass(8, 2, keep=7, rounds=3, leaves=5), Pass(5, 2, keep=8, rounds=1, leaves=4)),
+        example_pixels=600_000,
+        phases=2,
+        components=10,
+        shapes=12,
     ),
     "best": Effort(
-        (Pass(6, 1, 8, 1, leaves=4), Pass(9, 2, 8, 1), Pass(4, 1, 8, 1, leaves=2)),
-        1_000_000,
-        True,
-        16,
-        32,
-        3000,
-        4,
+        (Pass(9, 1, keep=6, rounds=3, leaves=4), Pass(5, 1, keep=8, rounds=1, leaves=6)),
+        example_pixels=1_000_000,
+        phases=4,
+        components=12,
+        shapes=32,
     ),
 }

@@ -18,8 +18,16 @@ from texsynth.search.ranking import Metric, Ranker
 from texsynth.tasks.superres.effort import Effort
 from texsynth.tasks.superres.regression import SIDE, Regression
 
-T = dict(white=0.7, wn=0.01, lc=0.005, nz=1.0, flat=0.05, low=4, mw=0.03, tp=2.0, pitch=1, pc=0)
 _MAX_GAIN = 2.0
+_LOW_CONTRAST = 0.05  # Fainter windows hardly have their gain fitted: it would fit noise.
+_MEAN_WEIGHT = 0.03  # Just enough to prefer wall for wall and glass for glass.
+_TAPER = 2.5
+_WHITENING = 0.7  # Share of the four neighbours' mean that is taken off each sample,
+_WHITENING_NOISE = 0.01  # and the noise at which that share is halved.
+_SLOPE_PITCH = 8  # Small pixels: slower changes than this are left out of the detail.
+_FLAT = 0.05  # Windows with less contrast than this are thinned out of the index.
+_NOISE_MARGIN = 1.5  # The regression expects more than the mean noise, which gathers at edges.
+_LESSONS = 2000  # Windows from which each filter of the regression is learnt.
 _INDEX_LIMIT = 1 << 19
 
 
@@ -43,7 +51,7 @@ class Guide:
 
     def metric(self, size: int) -> Metric:
         step = self.degradation.zoom // self.density
-        return Metric(size, step, T["mw"], _MAX_GAIN, T["lc"], T["tp"])
+        return Metric(size, step, _MEAN_WEIGHT, _MAX_GAIN, _LOW_CONTRAST, _TAPER)
 
     def of_target(self, low: np.ndarray) -> np.ndarray:
         if self.window:
@@ -65,7 +73,7 @@ class Guide:
         around = padded[: -2 * step, step:-step] + padded[2 * step :, step:-step]
         around += padded[step:-step, : -2 * step]
         around += padded[step:-step, 2 * step :]
-        around *= -T["white"] / (1 + (self.degradation.noise / T["wn"]) ** 2) / 4
+        around *= -_WHITENING / (1 + (self.degradation.noise / _WHITENING_NOISE) ** 2) / 4
         return np.add(grey, around, out=around)
 
 
@@ -94,11 +102,11 @@ class Examples:
             searched += tuple(_mirrored(exemplar, first.step) for exemplar in searched)
         atlas = Atlas.of(searched)
         rankers = {each.size: Ranker(atlas, guide.metric(each.size)) for each in effort.passes}
-        sizes = {each.size for each in effort.passes if each.leaves}
-        indexes = {size: _index(rankers[size], effort.components, seed) for size in sizes}
+        sizes = {each.size for each in effort.passes}
+        indexes = {size: _index(rankers[size], effort, seed) for size in sizes}
         taught = Atlas.of(plain)
-        lessons = _lessons(taught, zoom, effort.shapes * effort.lessons, seed)
-        noise = guide.degradation.noise * T["nz"]
+        lessons = _lessons(taught, zoom, effort.shapes * _LESSONS, seed)
+        noise = guide.degradation.noise * _NOISE_MARGIN
         return cls(
             guide,
             rankers,
@@ -114,7 +122,7 @@ def room_needed(guide: Guide, effort: Effort) -> int:
 
 def without_slopes(grey: np.ndarray, zoom: int) -> np.ndarray:
     """Sharp pixels less the slow changes, which the target knows better."""
-    coarse = resize(grey, tuple(max(side // (T["low"] * 2 * zoom), 1) for side in grey.shape[:2]))
+    coarse = resize(grey, tuple(max(side // (_SLOPE_PITCH * zoom), 1) for side in grey.shape[:2]))
     return grey - resize(coarse, grey.shape)
 
 
@@ -149,10 +157,12 @@ def _contrast(guide: np.ndarray, step: int, pitch: int, extent: int) -> np.ndarr
     return contrast
 
 
-def _index(ranker: Ranker, components: int, seed: int) -> PatchIndex:
-    """Index two phases in each direction, and few flat windows; nudges reach the rest."""
+def _index(ranker: Ranker, effort: Effort, seed: int) -> PatchIndex:
+    """Index some phases, and few flat windows; nudges reach the rest."""
     atlas, metric = ranker.atlas, ranker.metric
-    pitch = metric.step // 2 if metric.step % 2 == 0 and T["pitch"] else 1
+    pitch = max(
+        n for n in range(1, max(metric.step // effort.phases, 1) + 1) if not metric.step % n
+    )
     guide, usable = (
         np.ascontiguousarray(atlas.guide[::pitch, ::pitch]),
         atlas.usable[::pitch, ::pitch],
@@ -163,8 +173,10 @@ def _index(ranker: Ranker, components: int, seed: int) -> PatchIndex:
     allowed = ranker.allowed[::pitch, ::pitch]
     contrast = _contrast(atlas.guide, metric.step, pitch, metric.extent)
     lots = np.random.default_rng(seed).random(contrast.shape, np.float32)
-    among = allowed & (T["flat"] * (lots - 0.2) < contrast)
-    index = PatchIndex.build(sparse, components, _INDEX_LIMIT, among if among.any() else None)
+    among = allowed & (_FLAT * (lots - 0.2) < contrast)
+    index = PatchIndex.build(
+        sparse, effort.components, _INDEX_LIMIT, among if among.any() else None
+    )
     return replace(index, positions=index.positions * pitch)
 
 

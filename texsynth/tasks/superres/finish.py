@@ -2,23 +2,41 @@
 
 import numpy as np
 
+from texsynth.imaging.resample import blur
 from texsynth.runtime.jit import kernel
 from texsynth.runtime.threads import in_bands
 
-T = dict(eps=0.03, rate=0.1, grain=0.6, lim=0.04)
+_STEPS, _RATE = 3, np.float32(0.1)  # Of the diffusion: together a blur of under a pixel.
+_EDGE = np.float32(0.03)  # A step between pixels higher than this is an edge, and is kept.
+_GRAIN_WIDTH = 0.9  # σ in sharp pixels: coarser differences between matches are errors.
+_GRAIN_SHARE, _GRAIN_LIMIT = (
+    np.float32(0.6),
+    np.float32(0.06),
+)  # More costs more truth than it gains.
+_NOISY = 1 / 255
 _BAND_ROWS = 64
 
 
-def finished(high: np.ndarray, grain: np.ndarray, strength: np.ndarray, steps: int) -> np.ndarray:
+def grain_of(sharpest: np.ndarray, mean: np.ndarray, noise: float) -> np.ndarray:
+    """The finest detail that the best matches have and their mean lacks.
+
+    In noise the matches differ more, so that their mean is duller still; then its own finest
+    detail is added once more too.
+    """
+    grain = sharpest - mean / np.float32(1 + (noise / _NOISY) ** 2)
+    grain -= blur(grain, _GRAIN_WIDTH)
+    return grain
+
+
+def finished(high: np.ndarray, grain: np.ndarray, strength: np.ndarray) -> np.ndarray:
     """Diffuse all but the edges of `high` (Perona and Malik), then add the faint part of `grain`.
 
     `strength` scales both, from 0 to 1, for each small pixel.
     """
     result, zoom = np.empty_like(high), len(high) // len(strength)
     strength = strength.astype(np.float32).repeat(zoom, axis=1)
-    settings = np.float32([T["rate"], T["eps"] ** -2, T["grain"], 1 / T["lim"]])
     in_bands(
-        lambda *band: _finish(high, grain, strength, steps, settings, result, *band),
+        lambda *band: _finish(high, grain, strength, result, *band),
         len(high),
         _BAND_ROWS,
     )
@@ -30,23 +48,16 @@ def _finish(
     high: np.ndarray,
     grain: np.ndarray,
     strength: np.ndarray,
-    steps: int,
-    settings: np.ndarray,
     result: np.ndarray,
     start: int,
     stop: int,
 ) -> None:
-    rate, stiffness, share, limit, one = (
-        settings[0],
-        settings[1],
-        settings[2],
-        settings[3],
-        np.float32(1),
-    )
-    top, bottom = max(start - steps, 0), min(stop + steps, len(high))
+    one = np.float32(1)
+    stiffness, limit = one / (_EDGE * _EDGE), one / _GRAIN_LIMIT
+    top, bottom = max(start - _STEPS, 0), min(stop + _STEPS, len(high))
     band, zoom, width = high[top:bottom].copy(), len(high) // len(strength), high.shape[1]
     above, across = np.empty(width, np.float32), np.zeros(width + 1, np.float32)
-    for _ in range(steps):
+    for _ in range(_STEPS):
         for x in range(width):
             above[x] = 0
         for y in range(len(band)):
@@ -61,10 +72,10 @@ def _finish(
             for x in range(width):
                 gap = below[x] - row[x]
                 down = gap / (one + stiffness * gap * gap)
-                row[x] += rate * scale[x] * (down - above[x] + across[x + 1] - across[x])
+                row[x] += _RATE * scale[x] * (down - above[x] + across[x + 1] - across[x])
                 above[x] = down
     for y in range(start, stop):
         row, scale, extra, out = band[y - top], strength[y // zoom], grain[y], result[y]
         for x in range(width):
-            value = row[x] + share * scale[x] * extra[x] / (one + limit * abs(extra[x]))
+            value = row[x] + _GRAIN_SHARE * scale[x] * extra[x] / (one + limit * abs(extra[x]))
             out[x] = min(max(value, np.float32(0)), one)

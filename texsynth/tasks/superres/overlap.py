@@ -10,6 +10,7 @@ from texsynth.imaging.morphology import dilate
 from texsynth.imaging.pictures import luma
 from texsynth.imaging.placement import Box
 from texsynth.imaging.resample import blur, resize
+from texsynth.tasks.superres.chroma import chroma_of, crisped
 from texsynth.tasks.superres.examples import without_slopes
 from texsynth.tasks.superres.scene import Overlap
 
@@ -25,11 +26,13 @@ class RealDetail:
 
     area: tuple[slice, slice]
     trust: np.ndarray
-    detail: np.ndarray
+    weights: np.ndarray  # The trust of each sharp pixel.
+    brightness: np.ndarray
+    chroma: np.ndarray | None
 
     @classmethod
     def of(
-        cls, overlap: Overlap, box: Box, grey: np.ndarray, degradation: Degradation
+        cls, overlap: Overlap, box: Box, grey: np.ndarray, degradation: Degradation, channels: int
     ) -> Self | None:
         """Compare the source with `grey`, the target's pixels in `box`; None if it is elsewhere."""
         rows, columns = (
@@ -40,20 +43,34 @@ class RealDetail:
             return None
         zoom, top, left = degradation.zoom, rows.start - box[0].start, columns.start - box[1].start
         area = np.s_[top : top + len(rows), left : left + len(columns)]
-        pixels, usable = overlap.placed.read((rows, columns), zoom, 1)
+        pixels, usable = overlap.placed.read((rows, columns), zoom, channels)
         covered = usable[::zoom, ::zoom] & usable[zoom - 1 :: zoom, zoom - 1 :: zoom]
         if not covered.any():
             return None
         sharp = overlap.tone(luma(pixels)[..., 0])
         gain, agreement = _compared(grey[area], degradation.reduced(sharp), covered, overlap.misfit)
         trust = blur(agreement * ~dilate(~covered, 1), 0.6) * covered
-        return cls(area, trust, without_slopes(sharp, zoom) * resize(gain, sharp.shape))
+        brightness = without_slopes(sharp, zoom) * resize(gain, sharp.shape)
+        chroma = None
+        if channels > 1:
+            chroma = chroma_of(pixels)
+            chroma -= resize(crisped(degradation.reduced(chroma), degradation.noise), sharp.shape)
+        return cls(area, trust, resize(trust, sharp.shape).clip(0, 1), brightness, chroma)
 
     def lay_over(self, detail: np.ndarray) -> None:
-        """Blend into a tile's `detail`, in place."""
-        zoom = len(self.detail) // len(self.trust)
-        part = detail[tuple(slice(span.start * zoom, span.stop * zoom) for span in self.area)]
-        part += resize(self.trust, part.shape).clip(0, 1) * (self.detail - part)
+        """Blend into a tile's `detail` of brightness, in place."""
+        part = self._part_of(detail)
+        part += self.weights * (self.brightness - part)
+
+    def tint(self, high: np.ndarray) -> None:
+        """Blend the detail of colour into a tile's RGB pixels, in place."""
+        if self.chroma is not None:
+            part = self._part_of(high)
+            part += self.weights[..., None] * (self.chroma - chroma_of(part))
+
+    def _part_of(self, tile: np.ndarray) -> np.ndarray:
+        zoom = len(self.weights) // len(self.trust)
+        return tile[tuple(slice(span.start * zoom, span.stop * zoom) for span in self.area)]
 
 
 def _compared(

@@ -45,9 +45,7 @@ class Regression:
     """A window's class is the column of `probes` to which it responds most, with either sign."""
 
     probes: np.ndarray  # (SIDE², classes)
-    filters: (
-        np.ndarray
-    )  # (classes, rows, vectors of a row, SIDE², WIDTH); overlapping outputs add up.
+    filters: np.ndarray  # In the order in which `_add_filtered` reads them.
     zoom: int
 
     @classmethod
@@ -83,7 +81,8 @@ class Regression:
         side = _REACH * zoom
         filters = filters.reshape(-1, len(reads), side, side)
         filters = np.pad(filters, [(0, 0)] * 3 + [(0, padded(side) - side)])
-        filters = filters.reshape(*filters.shape[:3], -1, WIDTH).transpose(0, 2, 3, 1, 4)
+        filters = filters.reshape(*filters.shape[:2], _REACH, zoom, -1, WIDTH)
+        filters = filters.transpose(0, 3, 4, 1, 2, 5)
         return cls(probes, np.ascontiguousarray(filters), zoom)
 
     def classify(self, grey: np.ndarray) -> np.ndarray:
@@ -180,8 +179,8 @@ def _add_filtered(
     filters: np.ndarray,
     high: np.ndarray,
 ) -> None:
-    zoom = high.shape[0] // low.shape[0]
-    window, (side, vectors) = np.empty(SIDE * SIDE, np.float32), filters.shape[1:3]
+    (zoom, vectors), width = filters.shape[1:3], high.shape[1]
+    window = np.empty(SIDE * SIDE, np.float32)
     for pixel in range(len(rows)):
         y, x = rows[pixel], columns[pixel]
         for i in range(SIDE):
@@ -189,13 +188,23 @@ def _add_filtered(
                 window[i * SIDE + j] = low[
                     np.uint64(y - SIDE // 2 + i), np.uint64(x - SIDE // 2 + j)
                 ]
-        corner = ((y - _REACH // 2) * high.shape[1] + x - _REACH // 2) * zoom
-        tap = classes[y, x] * side * vectors * SIDE * SIDE * WIDTH
-        for row in range(side):
+        corner = ((y - _REACH // 2) * width + x - _REACH // 2) * zoom
+        tap = classes[y, x] * (filters.size // len(filters))
+        for row in range(zoom):
             for vector in range(vectors):
-                at = corner + row * high.shape[1] + vector * WIDTH
-                sums = load(high, at)
+                # One row from each third of the block at once, so that no sum waits for another.
+                at, last = corner + row * width + vector * WIDTH, 2 * zoom * width
+                upper, middle, lower = (
+                    load(high, at),
+                    load(high, at + last // 2),
+                    load(high, at + last),
+                )
                 for k in range(SIDE * SIDE):
-                    sums = sums + splat(window[k]) * load(filters, tap + k * WIDTH)
-                store(high, at, sums)
-                tap += SIDE * SIDE * WIDTH
+                    value = splat(window[k])
+                    upper = upper + value * load(filters, tap)
+                    middle = middle + value * load(filters, tap + WIDTH)
+                    lower = lower + value * load(filters, tap + 2 * WIDTH)
+                    tap += 3 * WIDTH
+                store(high, at, upper)
+                store(high, at + last // 2, middle)
+                store(high, at + last, lower)

@@ -15,10 +15,11 @@ from texsynth.imaging.pictures import check_size
 from texsynth.imaging.placement import Placement
 from texsynth.imaging.raster import Raster
 from texsynth.imaging.registration import register
-from texsynth.imaging.warp import grid_map
+from texsynth.imaging.warp import grid_map, marked_at
 
 _WHOLE = 0.03  # A found scale this near to a whole number, relatively, is taken to be it.
 _EXACT = 0.97  # From this likeness up, what the two differ by is the target's noise.
+_NOISE_SHARE = 0.3  # Otherwise, at least this share of it is.
 _SAME_FACADE = 0.75  # Below this likeness, the blur that is fitted is mostly misalignment.
 
 
@@ -28,7 +29,7 @@ class Overlap:
 
     placed: Placement
     tone: Tone = field(default_factory=Tone)
-    misfit: float = 0.0
+    misfit: float = 2 / 255  # A usual amount, for an overlap too small to measure.
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,19 +104,20 @@ def _calibrated(
     target: Raster, overlapping: list[Placement], zoom: int
 ) -> tuple[Degradation, tuple[Overlap, ...]]:
     """The degradation, by the source that agrees best, and the overlaps with that source last."""
-    guess = degradation = guess_degradation(target, zoom)
-    overlaps = []
+    degradation, overlaps = None, []
     for placed in sorted(overlapping, key=lambda placed: placed.likeness):
         fit = calibrate(target, placed, zoom)
-        if fit is None:
-            overlaps.append(Overlap(placed, misfit=guess.noise))
-            continue
-        overlaps.append(Overlap(placed, fit.tone, fit.degradation.noise))
-        if placed.likeness >= _EXACT and placed.flow is None:
+        overlaps.append(
+            Overlap(placed, fit.tone, fit.degradation.noise) if fit else Overlap(placed)
+        )
+        if fit and placed.likeness >= _EXACT and placed.flow is None:
             degradation = fit.degradation
-        elif placed.likeness >= _SAME_FACADE:
-            degradation = replace(fit.degradation, noise=min(fit.degradation.noise, guess.noise))
-    return degradation, tuple(overlaps)
+        elif fit and placed.likeness >= _SAME_FACADE:
+            misfit, guess = fit.degradation.noise, guess_degradation(target, zoom).noise
+            degradation = replace(
+                fit.degradation, noise=min(max(guess, _NOISE_SHARE * misfit), misfit)
+            )
+    return degradation or guess_degradation(target, zoom), tuple(overlaps)
 
 
 def _notes(
@@ -128,8 +130,9 @@ def _notes(
     def overlap_of(placed: Placement | None) -> str:
         if placed is None:
             return "does not overlap, and serves as a similar facade"
-        coarse = min(64 / max(target.shape), 1)
-        share = placed.read((range(target.shape[0]), range(target.shape[1])), coarse, 1)[1].mean()
+        probes = np.meshgrid(*((np.arange(50) + 0.5) * n / 50 - 0.5 for n in target.shape))
+        at = placed.points(np.stack(probes, axis=-1))
+        share = marked_at(placed.picture.known, at[..., 0], at[..., 1]).mean()
         return f"overlaps {share:.0%} of the picture at {_scale_of(target, placed):.2f}×"
 
     sources = "; ".join(f"source {n} {overlap_of(placed)}" for n, placed in enumerate(found, 1))

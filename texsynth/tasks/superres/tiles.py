@@ -8,10 +8,11 @@ from typing import Self
 
 import numpy as np
 
-from texsynth.imaging.pictures import Encoding, alpha_of, colour_of, luma
+from texsynth.imaging.pictures import Encoding, alpha_of, colour_of, with_channels
 from texsynth.imaging.placement import Box
-from texsynth.imaging.resample import Taps, apply_taps, blur, cubic
+from texsynth.imaging.resample import Taps, apply_taps, cubic
 from texsynth.runtime.threads import in_bands
+from texsynth.tasks.superres.chroma import chroma_of, crisped
 from texsynth.tasks.superres.effort import Effort
 from texsynth.tasks.superres.examples import Examples
 from texsynth.tasks.superres.scene import Scene
@@ -22,7 +23,6 @@ _ALIGNED = 6  # Tiles start at multiples of every stride, so that neighbours use
 _MARGIN = 12  # Small pixels of context: as far as a window and its neighbours reach.
 _FRAME_MARGIN = 6  # Beyond the frame there is only a mirror image to see.
 _BAND_ROWS = 64
-T = dict(ca=1.0, cs=0.55)
 
 
 @dataclass(frozen=True)
@@ -81,17 +81,18 @@ class Canvas:
         else:
             high = apply_taps(high, *self._taps(tile, zoom))
         down, across = self._taps(tile, 1)
-        chroma, colour = low[0] - luma(low[0]), colour_of(self.image)[tile.area]
-        chroma += T["ca"] * (chroma - blur(chroma, T["cs"]))
+        chroma = crisped(chroma_of(low[0]), self.scene.degradation.noise)
+        colour = colour_of(self.image)[tile.area]
+        rows, columns = (
+            t.indices[np.arange(len(t.indices)), t.weights.argmax(1)] for t in (down, across)
+        )
+        self.confidence[tile.area] = np.rint(255 * confidence).astype(np.uint8)[:, columns][rows]
 
         def paint_band(start: int, stop: int) -> None:
-            rows = Taps(down.indices[start:stop], down.weights[start:stop], down.length)
-            band = apply_taps(chroma, rows, across)
-            for channel in range(band.shape[2]):
-                band[..., channel] += high[start:stop]
+            part = Taps(down.indices[start:stop], down.weights[start:stop], down.length)
+            band = apply_taps(chroma, part, across)
+            band += with_channels(high[start:stop], band.shape[2])
             colour[start:stop] = target.encoding.encode(band)
-            sureness = _BYTES.encode(apply_taps(confidence, rows, across))
-            self.confidence[tile.area][start:stop] = sureness
 
         in_bands(paint_band, len(high), _BAND_ROWS)
         if self.alpha is not None:
@@ -114,9 +115,6 @@ class Canvas:
             return Taps.at(centres, lambda x: _lanczos(x / step), 3 * step, len(span) * zoom)
 
         return along(0), along(1)
-
-
-_BYTES = Encoding(np.dtype(np.uint8), 0, 255)
 
 
 def _lanczos(x: np.ndarray) -> np.ndarray:
