@@ -57,15 +57,14 @@ def workers_of(process):
 
 def test_a_chain_runs_and_then_does_only_what_is_stale(command, city, save, wall):
     city(3)
+    command("fill in/0.png --mask mask.png -o alone.png")
+    command("super-resolve alone.png --source wall.png --scale 2 -o alone_sharp.png")
     Path("city.yaml").write_text(CHAIN)
     listed = command("run city.yaml --dry-run").out
     assert "super-resolve: filled/east/1.png, wall.png -> sharp/east/1.png" in listed
     assert not Path("filled").exists()
     assert not Path("city-report").exists()
     assert "6 done, 0 up to date, 0 failed" in command("run city.yaml --jobs 2").out
-
-    command("fill in/0.png --mask mask.png -o alone.png")
-    command("super-resolve alone.png --source wall.png --scale 2 -o alone_sharp.png")
     assert Path("alone_sharp.png").read_bytes() == Path("sharp/0.png").read_bytes()
 
     def due():

@@ -24,7 +24,7 @@ def run_jobs(jobs: Sequence[Job], runner: Runner, record: Record | None) -> Ende
         if record:
             record.queue(wave)
         for job in wave:
-            job.preview = record and record.preview_path(job)
+            job.preview = record.preview_path(job) if record else None
             if broken := next((need for need in job.needs if need in failed), None):
                 job.problem = f"{job.label}: not tried, because the job for {broken} failed"
         for job, outcome in runner(wave):

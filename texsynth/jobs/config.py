@@ -70,7 +70,7 @@ def parse_study(task: str, given: Mapping[str, Any], folder: str) -> Study:
         settings = model.model_validate(values, context={"folder": os.path.abspath(folder)})
     except ValidationError as error:
         fault = min(error.errors(), key=lambda fault: fault["type"] == "missing")
-        key = fault["loc"][0] if fault["loc"] else task
+        key = str(fault["loc"][0]) if fault["loc"] else task
         shown = f" is {fault['input']!r:.60}" if key in values else ""
         cause = fault["msg"].removeprefix("Value error, ")
         raise InputError(f"{key}{shown}: {cause}") from error

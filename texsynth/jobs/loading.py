@@ -1,7 +1,7 @@
 """The files of a job as arrays."""
 
 import itertools
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from texsynth.jobs.settings import Fill
 from texsynth.jobs.values import NO_MASK
 
 # The sources of the last job, so that a shared one is decoded once and memory stays flat.
-_recent: dict[Hashable, Source] = {}
+_recent: dict[tuple[str, str, bytes | None, str], Source] = {}
 
 
 def load_sources(paths: Sequence[str], masks: Sequence[str], target: Picture) -> list[Source]:

@@ -132,7 +132,7 @@ def _synthesize(settings: Synthesize, picture: Picture, progress: Progress | Non
         *load_sources(settings.examples, masks, picture),
     ]
     maps = [
-        load_map(path, np.shape(examples[number % count].image), names[number % count])
+        load_map(path, np.asarray(examples[number % count].image).shape, names[number % count])
         for number, path in enumerate(settings.also)
     ]
     _check_maps(settings.also_output, maps[::count], settings.size)

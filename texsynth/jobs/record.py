@@ -100,7 +100,7 @@ class Record:
         )
 
     def finish(self, job: Job, outcome: Outcome) -> None:
-        line = self._lines[self._portable(job.outputs[0])] | {
+        line: Line = self._lines[self._portable(job.outputs[0])] | {
             "status": outcome.status,
             "error": outcome.error,
             "notes": outcome.notes + outcome.losses,

@@ -181,7 +181,7 @@ class DrawBasis(PictureSettings):
     window: int = option(whole(1), "Samples along the side of a window.", 16)
     step: int = option(whole(1), "Pixels between the samples.", 1)
     components: float = option(values.COUNT_OR_SHARE, "How many, or a share of the variance.", 25)
-    method: str | None = option(
+    method: Any = option(
         choice("exact", "fft", "lookup", "direct", "sampled"),
         "How to find the covariance. By default exact, or fft with a mask.",
     )
