@@ -6,6 +6,7 @@ Each figure is a median, at one megapixel. The overhead includes reading and wri
 """
 
 import argparse
+import compileall
 import statistics
 import sys
 import tempfile
@@ -13,6 +14,8 @@ from pathlib import Path
 
 from commands import SAMPLE, TEXSYNTH, apart, cost_of, row
 from interfaces import SIZES, command_for, features, prepare, through_api
+
+import texsynth
 
 TASKS = ("super-resolve", "fill", "synthesize")
 
@@ -23,6 +26,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--no-compile", action="store_true", help="skip the first runs")
     given = parser.parse_args()
+    compileall.compile_dir(texsynth.__path__[0], quiet=1)  # As pip does, unless it is editable.
 
     def median(measure):
         return statistics.median(measure().seconds for _ in range(given.repeats))

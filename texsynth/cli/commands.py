@@ -1,7 +1,7 @@
 """The commands. Those of the tasks are made from their settings, which configs share."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import MISSING, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -31,7 +31,8 @@ _RUNNING = [
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="texsynth")
-def texsynth() -> None:
+@click.pass_obj
+def texsynth(set_up: Callable[[], None]) -> None:
     """Sharpen, fill and grow facade textures from your own pictures.
 
     \b
@@ -40,6 +41,7 @@ def texsynth() -> None:
       texsynth fill street.jpg --mask van.png -o clean.png
       texsynth synthesize bricks.png --size 1024x768 --tileable -o wall.png
     """
+    set_up()
 
 
 def _execute(steps: Sequence["Step"], running: dict[str, Any], report: str | None = None) -> int:

@@ -1,10 +1,9 @@
 """The process around a command: how it starts, and how each kind of ending is reported."""
 
 import gc
-import logging
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 import click
@@ -12,7 +11,6 @@ import click
 from texsynth.cli.commands import texsynth
 from texsynth.cli.report import complain
 from texsynth.errors import InputError
-from texsynth.jobs.process import set_up_process
 
 _INTERRUPTED = 128 + signal.SIGINT
 # More than the imports make. At the usual 700, collecting garbage takes a fifth of their time.
@@ -20,19 +18,24 @@ _OBJECTS_PER_COLLECTION = 1_000_000
 
 
 def main() -> NoReturn:
-    set_up_process(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as for Ctrl-C.
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    status = run(sys.argv[1:])
+    status = run(sys.argv[1:], _set_up)
     gc.freeze()  # Or else Python spends a sixth of a second on numba's objects as it exits.
     sys.exit(status)
 
 
-def run(arguments: Sequence[str]) -> int:
-    """Run a command, and return its exit status."""
+def _set_up() -> None:
+    from texsynth.jobs.process import set_up_process  # Help does not wait for `logging`.
+
+    set_up_process()
+
+
+def run(arguments: Sequence[str], set_up: Callable[[], None] = lambda: None) -> int:
+    """Run a command, after `set_up`, and return its exit status."""
     try:
         status = texsynth.main(
-            arguments, "texsynth", standalone_mode=False, windows_expand_args=False
+            arguments, "texsynth", standalone_mode=False, windows_expand_args=False, obj=set_up
         )
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()

@@ -42,7 +42,7 @@ def write_files(contents: Mapping[Name, bytes], *, durable: bool = True) -> None
     drafts: dict[Name, tuple[Path, Path]] = {}
     try:
         for path, content in contents.items():
-            target = Path(os.path.realpath(path))
+            target = Path(os.path.realpath(str(path)))
             target.parent.mkdir(parents=True, exist_ok=True)
             draft = target.with_name(f".texsynth-{_tag(target.name)}-{os.urandom(6).hex()}.part")
             drafts[path] = draft, target

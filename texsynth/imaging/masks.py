@@ -30,7 +30,7 @@ def as_mask(
             "make the mask the same size"
         )
     if array.dtype == bool:
-        return array if array.ndim == 2 else colour_of(array).any(axis=2)
+        return array if array.ndim == 2 else colour_of(array).max(axis=2)
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         raise InputError(f"{name} has NaN or infinite values: make them 0 or 1")
     colour, alpha = colour_of(array), alpha_of(array)

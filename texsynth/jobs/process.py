@@ -12,7 +12,7 @@ class _ToStderr(logging.Handler):
         print(self.format(record), file=sys.stderr)
 
 
-def set_up_process(log_level: int, blas_threads: int | None = None) -> None:
+def set_up_process(log_level: int = logging.INFO, blas_threads: int | None = None) -> None:
     """Call this before NumPy is imported."""
     # Libraries remark on odd but readable files. Real faults come back as errors.
     logging.getLogger().addHandler(logging.NullHandler())
