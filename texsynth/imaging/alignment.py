@@ -1,5 +1,7 @@
 """Lucas and Kanade's method, for many homographies at once."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from texsynth.imaging.warp import marked_at, project, sample, translation
@@ -16,12 +18,14 @@ def align(
     steps: int,
     points: int,
     stiffness: tuple[float, ...],
+    emphasis: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Improve (n, 3, 3) maps from the pixels of `fixed` to those of `moving`; both are (H, W).
 
     `weights` say which pixels count, of which about `points` are used. `moving` comes with a mask
     of its real pixels. `stiffness` holds back each parameter that is fitted, relative to the
-    evidence for a shift: two for shifts, six for affine maps, eight for homographies.
+    evidence for a shift: two for shifts, six for affine maps, eight for homographies. `emphasis`
+    turns m points into (n, m) further weights, by which each map attends to a region of its own.
 
     Returns the new maps, their mean squared errors, and the shares of the weight that they cover.
     """
@@ -33,8 +37,14 @@ def align(
     units = (at - centre) / radius
     y, x = units.T
     values, weight = fixed[at[:, 0], at[:, 1]], weights[at[:, 0], at[:, 1]]
+    if emphasis:
+        weight = weight * emphasis(at)
     down, across = (
-        (fixed[tuple(np.minimum(at + step, np.subtract(fixed.shape, 1)).T)] - fixed[tuple(np.maximum(at - step, 0).T)]) / 2
+        (
+            fixed[tuple(np.minimum(at + step, np.subtract(fixed.shape, 1)).T)]
+            - fixed[tuple(np.maximum(at - step, 0).T)]
+        )
+        / 2
         for step in ((1, 0), (0, 1))
     )
     radial = down * y + across * x
@@ -60,4 +70,4 @@ def align(
         entries = np.zeros((len(maps), 9))
         entries[:, [2, 5, 0, 1, 3, 4, 6, 7][: len(stiffness)]] = np.clip(change / radius, -0.2, 0.2)
         maps = maps @ np.linalg.inv(np.eye(3) + entries.reshape(-1, 3, 3))
-    return maps @ np.linalg.inv(from_unit), errors, covered / weight.sum()
+    return maps @ np.linalg.inv(from_unit), errors, covered / weight.sum(axis=-1)

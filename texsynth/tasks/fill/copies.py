@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from texsynth.imaging.alignment import align
 from texsynth.imaging.pyramid import View, double
 from texsynth.imaging.resample import resize
 from texsynth.imaging.warp import grid_map, mapped_grid, marked_at, sample, transform, translation
 from texsynth.runtime.threads import parallel_map
 from texsynth.tasks.fill.layout import Layout
-from texsynth.tasks.fill.repeats import STIFFNESS, Repeat
+from texsynth.tasks.fill.repeats import Repeat, aligned
 from texsynth.tasks.fill.scene import Scene
 
 _SNAP = 0.35  # A map this close to a whole-pixel shift becomes one, and copies with no blur.
@@ -39,10 +38,13 @@ def make_copies(scene: Scene, layout: Layout, patterns: list[np.ndarray], most: 
     homographies: dict[int, np.ndarray] = {}
     for view in {layout.repeats[number].view for number in favourites}:
         own = [number for number in favourites if layout.repeats[number].view == view]
-        rough = _enlarged(np.array([layout.repeats[number].homography for number in own]), zoom >> finer)
+        rough = _enlarged(
+            np.array([layout.repeats[number].homography for number in own]), zoom >> finer
+        )
         moving = (patterns[view], scene.views[view].at(finer).usable)
-        aligned = align(patterns[0], ring, moving, rough, steps=3, points=3000, stiffness=STIFFNESS)[0]
-        homographies |= dict(zip(own, _enlarged(aligned, 1 << finer), strict=True))
+        foci = np.array([layout.repeats[number].focus for number in own])
+        fitted = aligned(patterns[0], ring, moving, rough, foci, zoom >> finer)
+        homographies |= dict(zip(own, _enlarged(fitted, 1 << finer), strict=True))
 
     def copy(number: int) -> Copy:
         repeat, homography = layout.repeats[number], homographies[number]

@@ -11,9 +11,10 @@ from texsynth.tasks.fill.parts import Part
 
 _POINTS = 1200  # Of the ring that are compared.
 _CELLS = 12  # Along the longer side of a part and its ring.
-_OVERALL = 0.3  # Weight of the whole ring's error beside that of its nearest stretch.
+_OVERALL = 0.1  # Weight of the whole ring's error beside that of its nearest stretch.
+_FALL = 3.0  # Power of the distance by which a cell loses its say.
 _UNSEEN = 0.15  # A stretch of ring that a repeat cannot show counts this much as a mismatch.
-_POWER = 3  # Finite, so that a second good repeat is still worth having as a check on the first.
+_POWER = 6  # Finite, so that a second good repeat is still worth having as a check on the first.
 _NOISE = 1e-6  # Errors below this are all perfect.
 
 
@@ -64,7 +65,7 @@ class Forecaster:
         """The (repeat, spot) errors to expect: mostly those of the nearest cells."""
         down, across = ((spots[:, i, None] - self.cells[:, i]) / self.cell_side for i in (0, 1))
         distances = np.sqrt(1 + down * down + across * across, dtype=np.float32)
-        nearness, totals = 1 / (distances * distances * distances), self.shares.sum(axis=0)
+        nearness, totals = distances**-_FALL, self.shares.sum(axis=0)
         nearness = nearness / (nearness @ totals)[:, None] + _OVERALL / totals.sum()
         return (ring_errors[..., 0] @ nearness.T) / (ring_errors[..., 1] @ nearness.T) + _NOISE
 

@@ -20,9 +20,9 @@ _STRAIGHTNESS = 0.9  # Coherence of the gradients below which a spot is a corner
 _TRIALS = 160  # Pairs of edges tried; a family with a fifth of the edges is then missed 1 in 700.
 _TOLERANCE = 0.035  # Sine of the angle by which an edge may miss its vanishing point.
 _FAMILIES = 3  # Upright, level, and a second wall or the diagonal of a grid.
-_LEAST_SUPPORT = 0.08  # Share of the edges; chance alone gives a third of this.
+_LEAST_SUPPORT = 0.1  # Share of the edges; chance alone gives a quarter of this.
 _LEAST_TILT = 0.12  # Change of depth across the picture below which a facade counts as head on.
-_LEAST_ANGLE = 0.25  # Sine of the angle between a plane's two axes.
+_LEAST_ANGLE = 0.08  # Sine of the angle between a plane's two axes.
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Edges:
         meetings = self._vanishing_points(centre, rng)
         planes = (plane_through(*pair, centre) for pair in itertools.combinations(meetings, 2))
         return [
-            plane
+            plane @ np.diag([1, 1, abs(np.linalg.det(plane)) ** 0.5]) / abs(np.linalg.det(plane)) ** 0.5
             for plane in planes
             if np.hypot(*plane[2, :2]) * self.side > _LEAST_TILT
             and abs(np.linalg.det(plane)) > _LEAST_ANGLE

@@ -15,15 +15,16 @@ from texsynth.tasks.fill.looks import Looks
 from texsynth.tasks.fill.parts import Part
 from texsynth.tasks.fill.planes import Edges, plane_of_corners
 from texsynth.tasks.fill.scene import Scene
-from texsynth.tasks.fill.shifts import find_shifts
+from texsynth.tasks.fill.shifts import FOCUS, Frame
 
-STIFFNESS = (0.001, 0.001, 0.02, 0.02, 0.02, 0.02)  # A repeat shifts freely, but barely deforms.
+_POINTS = 1500
+_STIFFNESS = (0.001, 0.001, 0.02, 0.02, 0.02, 0.02)  # A repeat shifts freely, but barely deforms.
 _SHORTLIST = 1.6  # Times as many repeats are aligned as are wanted.
 _SAME = 1.5  # Repeats that agree to this many pixels are one.
 
 # Factors on a repeat's error. What is hidden most often resembles the same floor, then the same
 # bay, and what is near more than what is far. A mirror image has its shadows on the wrong side.
-_IN_LINE = 2.5  # Pixels.
+_IN_LINE = (2, 0.025)  # Pixels, and slope.
 _SAME_BAY = 1.05
 _ELSEWHERE = 1.25
 _ACROSS_PICTURE = 1.3
@@ -37,6 +38,7 @@ class Repeat:
     view: int
     homography: np.ndarray
     plane: np.ndarray | None
+    focus: np.ndarray  # The centre of the piece of ring that it repeats; NaN for the whole ring.
     ring_errors: np.ndarray
     expected: np.ndarray
 
@@ -100,19 +102,60 @@ class RepeatFinder:
             shown = marked_at(looks.usable, *project(maps, judge.spots))
             return errors, np.where(shown, judge.expected(errors, judge.spots), np.inf)
 
-        maps = find_shifts(own, part.ring, looks, plane, self.effort.peaks, self.scene.mirrors)
+        frame = Frame.of(own, part, looks, plane)
+        whole = frame.ring_shifts(self.effort.peaks, self.scene.mirrors)
+        pieces, foci = frame.piece_shifts(self.effort.pieces, self.scene.mirrors)
+        maps, foci = (
+            np.concatenate([whole, pieces]),
+            np.vstack([np.full((len(whole), 2), np.nan), foci]),
+        )
         if not len(maps):
             return []
-        maps = maps[judge.choose(judged(maps)[1], int(_SHORTLIST * self.effort.repeats))]
-        moving = (looks.pattern, looks.usable)
-        maps = align(
-            own.pattern, part.ring, moving, maps, steps=5, points=1500, stiffness=STIFFNESS
-        )[0]
+        shortlist = judge.choose(judged(maps)[1], int(_SHORTLIST * self.effort.repeats))
+        maps, foci = (
+            aligned(
+                own.pattern,
+                part.ring,
+                (looks.pattern, looks.usable),
+                maps[shortlist],
+                foci[shortlist],
+                zoom=1,
+            ),
+            foci[shortlist],
+        )
         return [
-            Repeat(view, homography, plane, errors, expected)
-            for homography, errors, expected in zip(maps, *judged(maps), strict=True)
+            Repeat(view, homography, plane, focus, errors, expected)
+            for homography, focus, errors, expected in zip(maps, foci, *judged(maps), strict=True)
             if np.isfinite(expected).any()
         ]
+
+
+def aligned(
+    pattern: np.ndarray,
+    ring: np.ndarray,
+    moving: tuple[np.ndarray, np.ndarray],
+    maps: np.ndarray,
+    foci: np.ndarray,
+    zoom: int,
+) -> np.ndarray:
+    """Fit maps to the ring, each mainly around its focus, on pictures `zoom` times the layout's."""
+
+    def emphasis(points: np.ndarray) -> np.ndarray:
+        down, across = (
+            (points[:, i] / zoom - foci[:, i, None]).astype(np.float32) / FOCUS for i in (0, 1)
+        )
+        return 1 / (1 + np.nan_to_num(down * down + across * across)) ** 3
+
+    return align(
+        pattern,
+        ring,
+        moving,
+        maps,
+        steps=6 - zoom,
+        points=_POINTS * zoom,
+        stiffness=_STIFFNESS,
+        emphasis=emphasis,
+    )[0]
 
 
 def _unlikeliness(
@@ -121,7 +164,7 @@ def _unlikeliness(
     to_plane = np.eye(3) if plane is None else np.linalg.inv(plane)
     moved = np.hstack(project(to_plane @ maps, centre[None]))
     down, across = np.abs(moved - transform(to_plane, centre)).T
-    factors = np.select([down < _IN_LINE, across < _IN_LINE], [1, _SAME_BAY], _ELSEWHERE)
+    factors = np.select([down < _IN_LINE[0] + _IN_LINE[1] * across, across < _IN_LINE[0] + _IN_LINE[1] * down], [1, _SAME_BAY], _ELSEWHERE)
     factors *= _ACROSS_PICTURE ** np.minimum(np.hypot(down, across) / side, 2)
     return factors * np.where(np.linalg.det(maps) < 0, _MIRRORED, 1)
 
