@@ -1,9 +1,11 @@
+import threading
+
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from texsynth import InputError
-from texsynth.runtime.threads import in_bands, parallel_map, serial_blas
+from texsynth.runtime.threads import in_bands, parallel_map, serial_blas, side_by_side
 
 
 def blas_threads():
@@ -31,3 +33,16 @@ def test_a_bad_thread_count_is_named(monkeypatch):
     monkeypatch.setenv("TEXSYNTH_THREADS", "lots")
     with pytest.raises(InputError, match="TEXSYNTH_THREADS"):
         parallel_map(abs, [1, 2])
+
+
+def test_an_idle_thread_helps_with_nested_work(monkeypatch):
+    monkeypatch.setenv("TEXSYNTH_THREADS", "2")
+    meeting = threading.Barrier(2, timeout=60)  # Only two threads at once can pass it.
+    places, _ = side_by_side(lambda: parallel_map(lambda _: meeting.wait(), "ab"), lambda: None)
+    assert sorted(places) == [0, 1]
+
+
+def test_an_error_in_nested_work_reaches_the_caller(monkeypatch):
+    monkeypatch.setenv("TEXSYNTH_THREADS", "2")
+    with pytest.raises(ZeroDivisionError):
+        parallel_map(lambda n: parallel_map(lambda m: 1 / (n - m), range(5)), range(4, 9))

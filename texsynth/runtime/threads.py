@@ -5,9 +5,11 @@ import functools
 import os
 import sys
 import threading
+import weakref
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -38,11 +40,42 @@ def _pool(threads: int, process_id: int) -> ThreadPoolExecutor:
 
 
 def parallel_map(work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
-    """`[work(item) for item in items]` on all threads. A call from within `work` runs serially."""
+    """`[work(item) for item in items]` on all threads.
+
+    A call from within `work` does its own pieces, helped by any thread that has run out of others.
+    """
     pieces, threads = list(items), thread_count()
-    if threads == 1 or len(pieces) < 2 or threading.current_thread().name.startswith(_POOL_NAME):
+    if threads == 1 or len(pieces) < 2:
         return [work(piece) for piece in pieces]
-    return list(_pool(threads, os.getpid()).map(work, pieces))
+    results: dict[int, Output] = {}
+    waiting = deque(enumerate(pieces))
+
+    def drain() -> None:
+        for _ in pieces:
+            try:
+                number, piece = waiting.popleft()
+            except IndexError:
+                return
+            results[number] = work(piece)
+
+    # Weak, or a cancelled helper would keep the work's arrays alive while it stays in the queue.
+    job, nested = weakref.proxy(drain), threading.current_thread().name.startswith(_POOL_NAME)
+    pool = _pool(threads, os.getpid())
+    helpers = [pool.submit(job) for _ in range(min(threads, len(pieces)) - nested)]
+    try:
+        if nested:
+            drain()
+        for helper in helpers:
+            if not (nested and helper.cancel()):
+                helper.result()
+    finally:
+        waiting.clear()  # After an error or Ctrl-C, start no more pieces.
+    return [results[number] for number in range(len(pieces))]
+
+
+def side_by_side(*jobs: Callable[[], Any]) -> list[Any]:
+    """The results of unlike `jobs`, so that one's serial steps overlap with the others' work."""
+    return parallel_map(lambda job: job(), jobs)
 
 
 def in_bands(work: Callable[[int, int], Output], length: int, band: int) -> list[Output]:
