@@ -61,7 +61,7 @@ def cameras(photo: np.ndarray, other: np.ndarray, quality: str) -> Rows:
 
 
 def sources(photo: np.ndarray, other: np.ndarray, quality: str) -> Rows:
-    """No overlap: the target is the right two thirds, so blur and noise are judged from it alone."""
+    """No overlap: the target is the right two thirds, whose blur and noise must be guessed."""
     third = photo.shape[1] // 3
     for reduce in (bicubic, jpeg, soft):
         low, name = reduce(photo[:, third:], 4), reduce.__name__

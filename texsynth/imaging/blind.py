@@ -61,7 +61,8 @@ def _noise(grey: np.ndarray, corners: np.ndarray) -> float:
     if kept < _JPEG_EMPTINESS * usual:
         return float(_JPEG_NOISE * (usual - kept))
     # Noise is as strong between any two pixels as in the finest detail; texture is stronger.
-    steps = np.square(np.diff(grey[rows + at[:, None], columns + at], axis=1)).mean(axis=(1, 2)) / 2
-    quiet = steps <= np.quantile(steps, _QUIET_SHARE)
+    blocks = grey[rows + at[:, None], columns + at]
+    steps = np.square(blocks[:, 3:, 3:] - blocks[:, :-3, :-3]).mean(axis=(1, 2)) / 2
+    quiet = steps <= np.sort(steps)[int(_QUIET_SHARE * len(steps))]
     finest = np.square(aligned[quiet]).mean()
     return float(np.sqrt(max(finest - max(steps[quiet].mean() - finest, 0) / 2, 0)))

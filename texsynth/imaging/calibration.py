@@ -36,6 +36,7 @@ class Calibration:
 
     degradation: Degradation
     tone: Tone
+    unexplained: float  # The share of the target's variance that the fit misses.
 
 
 def calibrate(target: Raster, placed: Placement, zoom: int) -> Calibration | None:
@@ -61,13 +62,14 @@ def calibrate(target: Raster, placed: Placement, zoom: int) -> Calibration | Non
         if abs(terms[0] - before[0]) < _SETTLED:
             break
     misses, (slope, bend) = fit(terms)
-    darkest, lightest = (float(value) for value in np.quantile(high[::zoom, ::zoom], [0.01, 0.99]))
+    darkest, lightest = float(high.min()), float(high.max())
     if min(slope + 2 * bend * darkest, slope + 2 * bend * lightest) <= 0:
         slope, bend = slope + 2 * bend * high.mean(), 0.0
     constant = low.mean() - slope * high.mean() - bend * (high * high).mean()
     tone = Tone((float(constant), float(slope), float(bend)), (darkest, lightest))
     noise = max(float(misses.std()), MIN_NOISE)
-    return Calibration(Degradation(zoom, float(terms[0]), float(terms[1]), noise), tone)
+    degradation = Degradation(zoom, float(terms[0]), float(terms[1]), noise)
+    return Calibration(degradation, tone, float(misses.var() / (goal.var() + 1e-12)))
 
 
 def _bounded_step(terms: np.ndarray, slopes: np.ndarray, misses: np.ndarray) -> np.ndarray:
@@ -93,7 +95,7 @@ def _agreeing_blocks(
         return None
     down = int(np.clip(np.sqrt(_BLOCKS_TRIED * len(rows) / len(columns)), 1, _BLOCKS_TRIED))
     tops, lefts = (
-        np.unique(np.linspace(span.start + 1, span.stop - side - 1, 2 * n + 1)[1::2].astype(int))
+        sorted(set(np.linspace(span.start + 1, span.stop - side - 1, 2 * n + 1, dtype=int)[1::2]))
         for span, n in ((rows, down), (columns, _BLOCKS_TRIED // down))
     )
     pairs = []

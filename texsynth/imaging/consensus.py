@@ -11,7 +11,7 @@ from texsynth.imaging.features import Features
 from texsynth.imaging.warp import transform, translation
 
 _MATCHES_EACH = 2
-_SEEDS, _GROWN = 400, 16  # Matches whose support is counted, and the best of them that are grown.
+_SEEDS, _GROWN = 200, 12  # Matches whose support is counted, and the best of them that are grown.
 _NEIGHBOURHOOD = 20  # In σ of the seed: as far as its shift and scale alone can be trusted.
 _SIZE_TOLERANCE = 0.45  # In the logarithm of a match's size ratio.
 _MIN_SUPPORT = 8
@@ -75,16 +75,16 @@ def _grow(
     homography, ratio = np.eye(3), np.exp(np.log(ratios[agreed]).mean())
     alike = np.abs(np.log(ratios / ratio)) < 1.5 * _SIZE_TOLERANCE
     for round_, tolerance in enumerate((0, 0, *_TOLERANCES)):
-        if agreed.sum() < 4:
+        if agreed.sum() < (4 if round_ < 4 else _MIN_SUPPORT):
             break
         perspective = round_ > 3 and agreed.sum() >= _MIN_PERSPECTIVE_SUPPORT
         homography = _fit(here[agreed], there[agreed], perspective)
         with np.errstate(all="ignore"):
-            miss = np.linalg.norm(transform(homography, here) - there, axis=1) / ratio
+            miss = np.hypot(*(transform(homography, here) - there).T) / ratio
         if tolerance:
             agreed = alike & (miss < tolerance + sizes / 3)
         else:  # The seed's neighbours still hold strays: shed the worst first.
-            agreed = agreed & (miss <= np.quantile(miss[agreed], 0.75))
+            agreed = agreed & (miss <= np.sort(miss[agreed])[agreed.sum() * 3 // 4 - 1])
     return homography, agreed
 
 
@@ -92,9 +92,10 @@ def _fit(here: np.ndarray, there: np.ndarray, perspective: bool) -> np.ndarray:
     """The least-squares affine map, or the linearised least-squares homography."""
     mine, theirs = here.mean(axis=0), there.mean(axis=0)
     points, goals = np.c_[here - mine, np.ones(len(here))], there - theirs
-    design = np.kron(np.eye(2), points)
+    design = np.zeros((2, len(here), 8 if perspective else 6))
+    design[0, :, :3] = design[1, :, 3:6] = points
     if perspective:
-        design = np.c_[design, -goals.T.reshape(-1, 1) * np.tile(points[:, :2], (2, 1))]
-    entries = np.linalg.lstsq(design, goals.T.ravel())[0]
+        design[..., 6:] = -goals.T[..., None] * points[:, :2]
+    entries = np.linalg.lstsq(design.reshape(2 * len(here), -1), goals.T.ravel())[0]
     centred = np.r_[entries, np.zeros(8 - len(entries)), 1].reshape(3, 3)
     return translation(*theirs) @ centred @ translation(*-mine)

@@ -14,6 +14,7 @@ _LAYERS = 3  # To an octave.
 _FIRST_SIGMA = 1.0
 _MIN_SIDE = 16  # Of an octave that can still hold a blob's surroundings.
 _MIN_RESPONSE = 0.002  # Half a grey level.
+_PIXELS_EACH = 60  # Blobs any denser are mostly noise.
 _SAMPLES = 12  # Along a descriptor's side, 1.1 σ apart.
 _CELLS, _DIRECTIONS = 4, 8
 _CAP = 0.25  # On one entry of a unit descriptor, so that no single edge rules it.
@@ -32,6 +33,7 @@ def find_features(
     grey: np.ndarray, known: np.ndarray, most: int, turns: tuple[float, ...] = (0.0,)
 ) -> Features:
     """Up to about `most` blobs, described as if the picture were turned by each angle."""
+    most = min(most, grey.size // _PIXELS_EACH)
     sigmas = _FIRST_SIGMA * 2 ** (np.arange(_LAYERS + 3) / _LAYERS)
     length = _CELLS**2 * _DIRECTIONS
     points, sizes = [np.empty((0, 2))], [np.empty(0)]

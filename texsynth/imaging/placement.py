@@ -13,6 +13,12 @@ Box = tuple[range, range]  # Rows and columns.
 _MAX_STRETCH = 3.0  # Towards the horizon a picture is stretched too thin to be of use.
 
 
+def corners_of(box: Box) -> np.ndarray:
+    """The box's four corners, as points."""
+    rows, columns = ((span.start, span.stop) for span in box)
+    return np.array([(row, column) for row in rows for column in columns], float)
+
+
 @dataclass(frozen=True, eq=False)
 class Placement:
     """The target's point p shows what `picture` has at `homography`·(p + flow(p)).
@@ -61,7 +67,7 @@ class Placement:
         sides = (np.linspace(-0.5, side - 0.5, 9) for side in self.picture.shape)
         points = np.stack([*np.meshgrid(*sides), np.ones((9, 9))], axis=-1).reshape(-1, 3)
         mapped = points @ np.linalg.inv(self.homography).T
-        mapped = mapped[mapped[:, 2] / np.median(mapped[:, 2]) > 1 / _MAX_STRETCH]
+        mapped = mapped[mapped[:, 2] / mapped[len(mapped) // 2, 2] > 1 / _MAX_STRETCH]
         at = mapped[:, :2] / mapped[:, 2:]
         first, last = np.floor(at.min(axis=0) + 0.51), np.ceil(at.max(axis=0) + 0.49)
         if within is not None:

@@ -65,7 +65,7 @@ class Raster:
     def cut(self, array: np.ndarray, rows: range, columns: range) -> np.ndarray:
         """Part of an array of this picture's size; it wraps or mirrors beyond the frame."""
         if all(
-            0 <= s.start and s.stop <= n for s, n in zip((rows, columns), self.shape, strict=True)
+            s.start >= 0 and s.stop <= n for s, n in zip((rows, columns), self.shape, strict=True)
         ):
             return array[rows.start : rows.stop, columns.start : columns.stop]
         down, across = map(_folded, (rows, columns), self.shape, self.wraps)

@@ -12,10 +12,11 @@ from texsynth.imaging import flow
 from texsynth.imaging.alignment import align
 from texsynth.imaging.consensus import propose_homographies
 from texsynth.imaging.features import Features, find_features
-from texsynth.imaging.placement import Placement
+from texsynth.imaging.placement import Placement, corners_of
 from texsynth.imaging.raster import Raster, grey_of
 from texsynth.imaging.warp import grid_map, mapped_grid, transform, translation
 from texsynth.runtime.memo import Memo
+from texsynth.runtime.threads import parallel_map, side_by_side
 
 _MIN_SIDE = 12  # Of an overlap, in target pixels.
 _WORK_PIXELS = 1 << 21  # Larger pictures are compared at a reduced size.
@@ -35,7 +36,7 @@ _FLAT = 0.97  # No other place and no flow could do much better.
 _FLOW_GAIN = 0.8  # A flow must cut the mismatch to this share, or it is only fitting noise.
 
 _SNAP = 0.12  # Target pixels by which a fit may stray from a plain shift and still be one.
-_FIT: dict[str, Any] = {"steps": 7, "points": 6000, "stiffness": (0.0,) * 8}
+_FIT: dict[str, Any] = {"steps": 6, "points": 4000, "stiffness": (0.0,) * 8}
 
 _known_features: Memo[tuple[Features, np.ndarray]] = Memo(size=8)
 
@@ -83,7 +84,10 @@ def _by_shift(target: Raster, picture: Raster, scales: tuple[float, float]) -> I
     step = max(_step_for(target.shape, _WORK_PIXELS), _step_for(sides, _WORK_PIXELS))
     step = max(step, min(min(*sides, *target.shape) / _SHIFT_CELLS, 2))
     steps = (step * scales[0], step * scales[1])
-    mine, theirs = flow.pattern(target.reduced((step, step))), flow.pattern(picture.reduced(steps))
+    mine, theirs = side_by_side(
+        lambda: flow.pattern(target.reduced((step, step))),
+        lambda: flow.pattern(picture.reduced(steps)),
+    )
     top, left = (a - min(a, b) // 3 for a, b in zip(theirs[0].shape, mine[0].shape, strict=True))
     likeness, overlap = MaskedPicture(*mine, margin=(top, left)).correlation(*theirs)
     merit = _merit(likeness, overlap)
@@ -99,8 +103,10 @@ def _by_shift(target: Raster, picture: Raster, scales: tuple[float, float]) -> I
 
 
 def _by_features(target: Raster, picture: Raster) -> Iterator[np.ndarray]:
-    mine, my_grid = _features(target, _TURNS)
-    theirs, their_grid = _known_features.get(picture.digest, lambda: _features(picture, (0.0,)))
+    (mine, my_grid), (theirs, their_grid) = side_by_side(
+        lambda: _features(target, _TURNS),
+        lambda: _known_features.get(picture.digest, lambda: _features(picture, (0.0,))),
+    )
     for homography in propose_homographies(mine, theirs, _CANDIDATES):
         if np.linalg.matrix_rank(homography) == 3:
             yield their_grid @ homography @ np.linalg.inv(my_grid)
@@ -126,7 +132,7 @@ def _refined(
     moving = grey_of(rough.read(box, 1 / step, 1))
     if min(fixed[0].shape) < 2 or (fixed[1] & moving[1]).sum() < _MIN_SIDE**2:
         return None
-    mine, theirs = flow.pattern(fixed), flow.pattern(moving)
+    mine, theirs = parallel_map(flow.pattern, (fixed, moving))
     weights = (mine[1] & theirs[1]).astype(np.float32)
     change = align(mine[0], weights, theirs, np.eye(3)[None], **_FIT)[0][0]
     likeness = flow.likeness(mine, theirs, *mapped_grid(change, mine[0].shape))
@@ -144,10 +150,7 @@ def _refined(
 
 def _snapped(placed: Placement, target: Raster, scales: tuple[float, float] | None) -> Placement:
     """Prefer a plain shift, by whole pixels if possible: it copies the picture with no blur."""
-    rows, columns = placed.box(target.shape)
-    corners = np.array(
-        [(y, x) for y in (rows.start, rows.stop) for x in (columns.start, columns.stop)]
-    )
+    corners = corners_of(placed.box(target.shape))
     found = transform(placed.homography, corners)
     whole = max(round(placed.scale_at(corners.mean(axis=0))), 1)
     plain = grid_map(scales or (whole, whole))

@@ -23,14 +23,13 @@ class Effort:
     phases: int  # Of the examples' small grid that are indexed, along each axis; at least.
     components: int
     shapes: int  # Filters of the regression.
-    mirrored: bool = False
     grain: bool = True  # Clean the edges and restore the grain.
     colour: bool = True  # Take real detail in colour, and not only in brightness.
 
 
 EFFORTS: dict[Quality, Effort] = {
     "draft": Effort(
-        (Pass(7, 3, keep=2, rounds=1, leaves=1),),
+        (Pass(8, 4, keep=2, rounds=2, leaves=2),),
         example_pixels=300_000,
         phases=1,
         components=8,

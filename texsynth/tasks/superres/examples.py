@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,71 +11,20 @@ from texsynth.imaging.degradation import Degradation
 from texsynth.imaging.morphology import all_in_window
 from texsynth.imaging.pictures import luma
 from texsynth.imaging.raster import Piece
-from texsynth.imaging.resample import Taps, apply_taps, cubic, resize
-from texsynth.runtime.threads import parallel_map
+from texsynth.runtime.threads import parallel_map, side_by_side
 from texsynth.search.exemplar import Atlas, Exemplar
 from texsynth.search.index import PatchIndex
-from texsynth.search.ranking import Metric, Ranker
+from texsynth.search.ranking import Ranker
 from texsynth.tasks.superres.effort import Effort
+from texsynth.tasks.superres.guide import Guide, without_slopes
 from texsynth.tasks.superres.regression import SIDE, Regression
 
-_MAX_GAIN = 2.0
-_LOW_CONTRAST = 0.05  # Fainter windows hardly have their gain fitted: it would fit noise.
-_MEAN_WEIGHT = 0.03  # Just enough to prefer wall for wall and glass for glass.
-_TAPER = 2.5
-_WHITENING = 0.7  # Share of the four neighbours' mean that is taken off each sample,
-_WHITENING_NOISE = 0.01  # and the noise at which that share is halved.
-_SLOPE_PITCH = 8  # Small pixels: slower changes than this are left out of the detail.
-_FLAT = 0.05  # Windows with less contrast than this are thinned out of the index.
+_FLAT = 0.05  # Windows with less contrast than this are thinned out of the index,
+_FLAT_SHARE = 0.2  # down to this share of the flattest.
 _NOISE_MARGIN = 1.5  # The regression expects more than the mean noise, which gathers at edges.
 _LESSONS = 2000  # Windows from which each filter of the regression is learnt.
+_PIXELS_PER_SHAPE = 1000  # Small pixels of example, without which a filter would overfit.
 _INDEX_LIMIT = 1 << 19
-
-
-@dataclass(frozen=True)
-class Guide:
-    """What is matched.
-
-    By default it is brightness on the small grid, with its slopes played down, since the finest
-    wrinkles say most about what is missing. In an example, such a window is every `zoom`th pixel
-    of the blurred picture (the paper's sub-sampled window), which offers every phase. With
-    `window`, it is that many enlarged pixels in colour, as in the paper's figure 7.
-    """
-
-    degradation: Degradation
-    window: int | None = None
-
-    @property
-    def density(self) -> int:
-        """Samples along the side of a small pixel."""
-        return self.degradation.zoom if self.window else 1
-
-    def metric(self, size: int) -> Metric:
-        step = self.degradation.zoom // self.density
-        return Metric(size, step, _MEAN_WEIGHT, _MAX_GAIN, _LOW_CONTRAST, _TAPER)
-
-    def of_target(self, low: np.ndarray) -> np.ndarray:
-        if self.window:
-            return resize(low, (low.shape[0] * self.density, low.shape[1] * self.density))
-        return self._whitened(luma(low), 1)
-
-    def of_example(self, blurred: np.ndarray) -> np.ndarray:
-        zoom = self.degradation.zoom
-        if not self.window:
-            return self._whitened(blurred, zoom)
-        taps = (
-            Taps.at(np.arange(n) - (zoom - 1) / 2, lambda x: cubic(x / zoom), 2 * zoom, n)
-            for n in blurred.shape[:2]
-        )
-        return apply_taps(blurred, *taps)
-
-    def _whitened(self, grey: np.ndarray, step: int) -> np.ndarray:
-        padded = np.pad(grey, ((step, step), (step, step), (0, 0)), "symmetric")
-        around = padded[: -2 * step, step:-step] + padded[2 * step :, step:-step]
-        around += padded[step:-step, : -2 * step]
-        around += padded[step:-step, 2 * step :]
-        around *= -_WHITENING / (1 + (self.degradation.noise / _WHITENING_NOISE) ** 2) / 4
-        return np.add(grey, around, out=around)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,59 +39,31 @@ class Examples:
     @classmethod
     def learn(cls, pieces: Sequence[Piece], guide: Guide, effort: Effort, seed: int) -> Self | None:
         """None if no piece has room for a window."""
-        zoom, first = guide.degradation.zoom, guide.metric(effort.passes[0].size)
-        pieces = [
-            piece for piece in pieces if all_in_window(piece[1], room_needed(guide, effort)).any()
-        ]
+        room = room_needed(guide, effort)
+        pieces = [piece for piece in pieces if all_in_window(piece[1], room).any()]
         if not pieces:
             return None
-        plain, searched = zip(
-            *parallel_map(lambda piece: _prepared(piece, guide), pieces), strict=True
-        )
-        if effort.mirrored:
-            searched += tuple(_mirrored(exemplar, first.step) for exemplar in searched)
-        atlas = Atlas.of(searched)
+        prepared = parallel_map(lambda piece: _prepared(piece, guide), pieces)
+        atlas = Atlas.of([searched for _, searched in prepared])
         rankers = {each.size: Ranker(atlas, guide.metric(each.size)) for each in effort.passes}
-        sizes = {each.size for each in effort.passes}
-        indexes = {size: _index(rankers[size], effort, seed) for size in sizes}
-        taught = Atlas.of(plain)
-        lessons = _lessons(taught, zoom, effort.shapes * _LESSONS, seed)
-        noise = guide.degradation.noise * _NOISE_MARGIN
-        return cls(
-            guide,
-            rankers,
-            indexes,
-            Regression.learn(taught, lessons, zoom, noise, effort.shapes, seed),
+        regression, *indexes = side_by_side(
+            lambda: _regression([plain for plain, _ in prepared], guide.degradation, effort, seed),
+            *(partial(_index, ranker, effort, seed) for ranker in rankers.values()),
         )
+        return cls(guide, rankers, dict(zip(rankers, indexes, strict=True)), regression)
 
 
 def room_needed(guide: Guide, effort: Effort) -> int:
     """The side of the smallest example, in sharp pixels."""
-    return max(guide.metric(effort.passes[0].size).extent, SIDE * guide.degradation.zoom)
-
-
-def without_slopes(grey: np.ndarray, zoom: int) -> np.ndarray:
-    """Sharp pixels less the slow changes, which the target knows better."""
-    coarse = resize(grey, tuple(max(side // (_SLOPE_PITCH * zoom), 1) for side in grey.shape[:2]))
-    return grey - resize(coarse, grey.shape)
+    return max(guide.metric(effort.passes[0].size).extent, SIDE * guide.zoom)
 
 
 def _prepared(piece: Piece, guide: Guide) -> tuple[Exemplar, Exemplar]:
     """One piece as the regression and as the search take it."""
     pixels, usable = piece
     blurred, grey = guide.degradation.blurred(pixels), luma(pixels)
-    detail = without_slopes(grey, guide.degradation.zoom)
-    return Exemplar(luma(blurred), grey, usable), Exemplar(
-        guide.of_example(blurred), detail, usable
-    )
-
-
-def _mirrored(exemplar: Exemplar, step: int) -> Exemplar:
-    """A guide sample stands for the `step` pixels to its right, which a flip puts to its left."""
-    flipped, width = exemplar.mirrored(), exemplar.usable.shape[1] - step + 1
-    return Exemplar(
-        flipped.guide[:, step - 1 :], flipped.payload[:, :width], flipped.usable[:, :width]
-    )
+    searched = Exemplar(guide.of_example(blurred), without_slopes(grey, guide.zoom), usable)
+    return Exemplar(luma(blurred), grey, usable), searched
 
 
 def _contrast(guide: np.ndarray, step: int, pitch: int, extent: int) -> np.ndarray:
@@ -160,34 +82,32 @@ def _contrast(guide: np.ndarray, step: int, pitch: int, extent: int) -> np.ndarr
 def _index(ranker: Ranker, effort: Effort, seed: int) -> PatchIndex:
     """Index some phases, and few flat windows; nudges reach the rest."""
     atlas, metric = ranker.atlas, ranker.metric
-    pitch = max(
-        n for n in range(1, max(metric.step // effort.phases, 1) + 1) if not metric.step % n
-    )
-    guide, usable = (
-        np.ascontiguousarray(atlas.guide[::pitch, ::pitch]),
-        atlas.usable[::pitch, ::pitch],
-    )
-    sparse = Ranker(
-        Atlas(guide, guide, usable, atlas.corners), replace(metric, step=metric.step // pitch)
-    )
+    widest = max(metric.step // effort.phases, 1)
+    pitch = max(n for n in range(1, widest + 1) if metric.step % n == 0)
+    guide = np.ascontiguousarray(atlas.guide[::pitch, ::pitch])
+    thinned = Atlas.of([Exemplar(guide, guide, atlas.usable[::pitch, ::pitch])])
+    sparse = Ranker(thinned, replace(metric, step=metric.step // pitch))
     allowed = ranker.allowed[::pitch, ::pitch]
     contrast = _contrast(atlas.guide, metric.step, pitch, metric.extent)
     lots = np.random.default_rng(seed).random(contrast.shape, np.float32)
-    among = allowed & (_FLAT * (lots - 0.2) < contrast)
+    among = allowed & (_FLAT * (lots - _FLAT_SHARE) < contrast)
     index = PatchIndex.build(
         sparse, effort.components, _INDEX_LIMIT, among if among.any() else None
     )
     return replace(index, positions=index.positions * pitch)
 
 
-def _lessons(atlas: Atlas, zoom: int, count: int, seed: int) -> np.ndarray:
-    """Flat positions of about `count` windows, drawn more often where there is contrast."""
-    random, allowed = (
-        np.random.default_rng(seed),
-        np.flatnonzero(all_in_window(atlas.usable, SIDE * zoom)),
-    )
-    drawn = allowed[np.sort(random.integers(len(allowed), size=3 * count))]
+def _regression(
+    plain: list[Exemplar], degradation: Degradation, effort: Effort, seed: int
+) -> Regression:
+    """Learn from windows that are drawn more often where there is contrast."""
+    atlas, zoom, random = Atlas.of(plain), degradation.zoom, np.random.default_rng(seed)
+    allowed = np.flatnonzero(all_in_window(atlas.usable, SIDE * zoom))
+    shapes = min(len(allowed) // (zoom**2 * _PIXELS_PER_SHAPE) + 1, effort.shapes)
+    drawn = allowed[np.sort(random.integers(len(allowed), size=3 * shapes * _LESSONS))]
     down = zoom * atlas.usable.shape[1]
     guide, middle = atlas.guide.ravel(), drawn + SIDE // 2 * (down + zoom)
-    odds = sum(np.abs(guide[middle + step] - guide[middle - step]) for step in (zoom, down)) + 0.02
-    return drawn[random.random(len(drawn)) < odds / (3 * odds.mean())]
+    below, right = (np.abs(guide[middle + step] - guide[middle - step]) for step in (down, zoom))
+    odds = below + right + _FLAT_SHARE * 2 * _FLAT
+    lessons = drawn[random.random(len(drawn)) < odds / (3 * odds.mean())]
+    return Regression.learn(atlas, lessons, zoom, degradation.noise * _NOISE_MARGIN, shapes, seed)

@@ -7,11 +7,11 @@ import numpy as np
 
 from texsynth.imaging.degradation import Degradation
 from texsynth.imaging.morphology import dilate
-from texsynth.imaging.pictures import luma
+from texsynth.imaging.pictures import luma, with_channels
 from texsynth.imaging.placement import Box
 from texsynth.imaging.resample import blur, resize
 from texsynth.tasks.superres.chroma import chroma_of, crisped
-from texsynth.tasks.superres.examples import without_slopes
+from texsynth.tasks.superres.guide import without_slopes
 from texsynth.tasks.superres.scene import Overlap
 
 _MAX_GAIN = 2.0  # Between the two pictures' local contrast, after the tone curve.
@@ -22,13 +22,34 @@ _MAX_MISFIT = 0.012  # Three grey levels: more is no longer noise, however usual
 
 @dataclass(frozen=True, eq=False)
 class RealDetail:
-    """A source's detail within `area` of a tile, and how far each small pixel can `trust` it."""
+    """Sharp pixels of a source that stand in for `area` of a tile, as far as their `weights`."""
+
+    area: tuple[slice, slice]
+    weights: np.ndarray
+    brightness: np.ndarray
+    chroma: np.ndarray | None
+
+    def lay_over(self, detail: np.ndarray) -> None:
+        """Blend into a tile's `detail` of brightness, in place."""
+        part = detail[self.area]
+        part += self.weights * (self.brightness - part)
+
+    def tint(self, chroma: np.ndarray) -> None:
+        """Blend into a tile's detail of `chroma`, in place."""
+        if self.chroma is not None:
+            part = chroma[self.area]
+            part += with_channels(self.weights[..., None], 3) * (self.chroma - part)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """A source set against `area` of a tile, and how far each small pixel there can `trust` it."""
 
     area: tuple[slice, slice]
     trust: np.ndarray
-    weights: np.ndarray  # The trust of each sharp pixel.
-    brightness: np.ndarray
-    chroma: np.ndarray | None
+    gain: np.ndarray
+    pixels: np.ndarray
+    grey: np.ndarray  # Sharp, and in the target's tones.
 
     @classmethod
     def of(
@@ -49,28 +70,16 @@ class RealDetail:
             return None
         sharp = overlap.tone(luma(pixels)[..., 0])
         gain, agreement = _compared(grey[area], degradation.reduced(sharp), covered, overlap.misfit)
-        trust = blur(agreement * ~dilate(~covered, 1), 0.6) * covered
-        brightness = without_slopes(sharp, zoom) * resize(gain, sharp.shape)
-        chroma = None
-        if channels > 1:
-            chroma = chroma_of(pixels)
-            chroma -= resize(crisped(degradation.reduced(chroma), degradation.noise), sharp.shape)
-        return cls(area, trust, resize(trust, sharp.shape).clip(0, 1), brightness, chroma)
+        return cls(area, blur(agreement * ~dilate(~covered, 1), 0.6) * covered, gain, pixels, sharp)
 
-    def lay_over(self, detail: np.ndarray) -> None:
-        """Blend into a tile's `detail` of brightness, in place."""
-        part = self._part_of(detail)
-        part += self.weights * (self.brightness - part)
-
-    def tint(self, high: np.ndarray) -> None:
-        """Blend the detail of colour into a tile's RGB pixels, in place."""
-        if self.chroma is not None:
-            part = self._part_of(high)
-            part += self.weights[..., None] * (self.chroma - chroma_of(part))
-
-    def _part_of(self, tile: np.ndarray) -> np.ndarray:
-        zoom = len(self.weights) // len(self.trust)
-        return tile[tuple(slice(span.start * zoom, span.stop * zoom) for span in self.area)]
+    def detail(self, degradation: Degradation) -> RealDetail:
+        zoom, shape, chroma = degradation.zoom, self.grey.shape, None
+        if self.pixels.shape[2] > 1:
+            chroma = chroma_of(self.pixels)
+            chroma -= resize(crisped(degradation.reduced(chroma), degradation.noise), shape)
+        rows, columns = (slice(span.start * zoom, span.stop * zoom) for span in self.area)
+        brightness = without_slopes(self.grey, zoom) * resize(self.gain, shape)
+        return RealDetail((rows, columns), resize(self.trust, shape).clip(0, 1), brightness, chroma)
 
 
 def _compared(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from texsynth.imaging.placement import Box, Placement
+from texsynth.imaging.placement import Box, Placement, corners_of
 from texsynth.imaging.raster import Piece, Raster
 
 _BLOCK = 256  # Side of the blocks taken from a large picture, in sharp pixels.
@@ -27,7 +27,7 @@ def source_pieces(
 
 
 def own_pieces(target: Raster, sizes: Sequence[float], channels: int, budget: float) -> list[Piece]:
-    """The target at reduced `sizes`: edges, and the nearer repeats, look alike at every size."""
+    """The target at other `sizes`: edges, and the nearer repeats, look alike at every size."""
     itself = Placement(target, np.eye(3))
     share = budget / len(sizes)
     return [
@@ -55,10 +55,7 @@ def _sampled(placed: Placement, box: Box, zoom: float, channels: int, budget: fl
 
 
 def _may_be_usable(placed: Placement, block: Box) -> bool:
-    corners = [
-        (y, x) for y in (block[0].start, block[0].stop) for x in (block[1].start, block[1].stop)
-    ]
-    at = np.clip(np.nan_to_num(placed.points(np.array(corners, float))), 0, placed.picture.shape)
+    at = np.clip(np.nan_to_num(placed.points(corners_of(block))), 0, placed.picture.shape)
     (top, left), (bottom, right) = at.min(axis=0).astype(int), at.max(axis=0).astype(int)
     return bool(placed.picture.known[top:bottom:4, left:right:4].any())
 

@@ -20,7 +20,8 @@ from texsynth.imaging.warp import grid_map, marked_at
 _WHOLE = 0.03  # A found scale this near to a whole number, relatively, is taken to be it.
 _EXACT = 0.97  # From this likeness up, what the two differ by is the target's noise.
 _NOISE_SHARE = 0.3  # Otherwise, at least this share of it is.
-_SAME_FACADE = 0.75  # Below this likeness, the blur that is fitted is mostly misalignment.
+_SAME_FACADE = 0.06  # A fit that leaves more unexplained is of a like bay, and tells nothing.
+_GUESS_ERROR = 0.2  # Of the spread, when it is judged from the target alone.
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,11 +113,12 @@ def _calibrated(
         )
         if fit and placed.likeness >= _EXACT and placed.flow is None:
             degradation = fit.degradation
-        elif fit and placed.likeness >= _SAME_FACADE:
-            misfit, guess = fit.degradation.noise, guess_degradation(target, zoom).noise
-            degradation = replace(
-                fit.degradation, noise=min(max(guess, _NOISE_SHARE * misfit), misfit)
-            )
+        elif fit and fit.unexplained < _SAME_FACADE:
+            # Misalignment passes for both blur and noise, so the target's own look bounds them.
+            fitted, guess = fit.degradation, guess_degradation(target, zoom)
+            noise = min(max(guess.noise, _NOISE_SHARE * fitted.noise), fitted.noise)
+            spread = min(fitted.spread, guess.spread + _GUESS_ERROR)
+            degradation = replace(fitted, spread=spread, noise=noise)
     return degradation or guess_degradation(target, zoom), tuple(overlaps)
 
 

@@ -1,18 +1,21 @@
 """The sharp pixels of one tile: matched and real detail, made consistent with the target."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from texsynth.imaging.pictures import luma, with_channels
+from texsynth.imaging.degradation import Degradation
+from texsynth.imaging.pictures import luma
 from texsynth.imaging.placement import Box
 from texsynth.imaging.raster import Piece
 from texsynth.imaging.resample import blur, resize
+from texsynth.runtime.threads import parallel_map, side_by_side
 from texsynth.tasks.superres.detail import matched_detail
 from texsynth.tasks.superres.effort import Effort
 from texsynth.tasks.superres.examples import Examples
 from texsynth.tasks.superres.finish import finished, grain_of
-from texsynth.tasks.superres.overlap import RealDetail
+from texsynth.tasks.superres.overlap import Comparison, RealDetail
 from texsynth.tasks.superres.scene import Scene
 from texsynth.tasks.superres.views import fuse_views
 
@@ -23,51 +26,78 @@ _NOISE_FLOOR = 4.0  # Times the noise's variance, since JPEG's errors gather at 
 _NOISE_WIDTH = 1.4  # σ in small pixels: slower differences than this are kept.
 
 
+@dataclass(frozen=True, eq=False)
+class Sharpened:
+    """A tile at the scene's zoom, and the confidence of each of its small pixels."""
+
+    brightness: np.ndarray
+    chroma: np.ndarray | None  # Real detail, to add to the target's own.
+    confidence: np.ndarray
+
+
 def sharpen(
     low: Piece, box: Box, scene: Scene, teachers: Sequence[Examples], effort: Effort
-) -> tuple[np.ndarray, np.ndarray]:
-    """The tile at the scene's zoom, less the target's own chroma; and each small pixel's confidence.
-
-    The first is (H, W, 1) brightness, or RGB where a source adds detail in colour.
-    """
+) -> Sharpened:
+    """Enlarge `low`, the target's pixels in `box`."""
     (pixels, known), degradation = low, scene.degradation
     grey, channels = luma(pixels)[..., 0], pixels.shape[2] if effort.colour else 1
-    reals = [RealDetail.of(each, box, grey, degradation, channels) for each in scene.overlaps]
-    reals, trust = [real for real in reals if real is not None], np.zeros_like(grey)
-    for real in reals:
-        trust[real.area] += real.trust * (1 - trust[real.area])
+    shape = (grey.shape[0] * scene.zoom, grey.shape[1] * scene.zoom)
+    compared = (Comparison.of(each, box, grey, degradation, channels) for each in scene.overlaps)
+    comparisons, trust = list(filter(None, compared)), np.zeros_like(grey)
+    for each in comparisons:
+        trust[each.area] += each.trust * (1 - trust[each.area])
+    wanted = known & (trust < _TRUSTED)
 
-    def taught_by(examples: Examples) -> tuple[np.ndarray, np.ndarray]:
-        classes = examples.regression.classify(grey)
+    details, classes, (reals, chroma) = side_by_side(
+        lambda: [matched_detail(pixels, wanted, examples, effort) for examples in teachers],
+        lambda: [examples.regression.classify(grey) for examples in teachers],
+        lambda: _real_details(comparisons, degradation, shape),
+    )
 
-        def make_consistent(high: np.ndarray) -> None:
+    def restored(number: int) -> tuple[np.ndarray, np.ndarray]:
+        """The picture as one set of examples has it, and how poorly they matched."""
+        found, regression = details[number], teachers[number].regression
+
+        def make_consistent(high: np.ndarray) -> np.ndarray:
             """Add what the target shows and `high` does not yet explain."""
             missing = _without_noise(grey - degradation.reduced(high), degradation.noise)
-            examples.regression.add_enlarged(high, missing, classes)
+            regression.add_enlarged(high, missing, classes[number])
+            return high
 
-        found = matched_detail(pixels, known & (trust < _TRUSTED), examples, effort)
-        high = found.mean.copy()
-        for real in reals:
-            real.lay_over(high)
-        make_consistent(high)
-        if found.sharpest is not None:
-            high = finished(
-                high, grain_of(found.sharpest, found.mean, degradation.noise), 1 - trust
-            )
-            make_consistent(high)
-        return high, found.unexplained
+        def first_estimate() -> np.ndarray:
+            high = found.mean.copy()
+            for real in reals:
+                real.lay_over(high)
+            return make_consistent(high)
+
+        if found.sharpest is None:
+            return first_estimate(), found.unexplained
+        high, grain = side_by_side(
+            first_estimate, lambda: grain_of(found.sharpest, found.mean, degradation.noise)
+        )
+        return make_consistent(finished(high, grain, 1 - trust)), found.unexplained
 
     if teachers:
-        high, unexplained = _blended([taught_by(examples) for examples in teachers])
+        high, unexplained = _blended(parallel_map(restored, range(len(teachers))))
         confidence = np.maximum(trust, 1 / (1 + (unexplained / _CLOSE) ** 2))
     else:  # The picture is too small to be an example of anything.
-        high, confidence = resize(grey, tuple(np.multiply(grey.shape, scene.zoom))), 0 * grey
+        high, confidence = resize(grey, shape), np.zeros_like(grey)
     if scene.views:
         high = fuse_views(high, grey, box, scene.views, degradation)
-    high = with_channels(high[..., None], channels if reals else 1)
+    return Sharpened(high, chroma, confidence * known)
+
+
+def _real_details(
+    comparisons: list[Comparison], degradation: Degradation, shape: tuple[int, int]
+) -> tuple[list[RealDetail], np.ndarray | None]:
+    """Each source's detail, and all their detail of colour over the whole tile."""
+    reals = [each.detail(degradation) for each in comparisons]
+    if all(real.chroma is None for real in reals):
+        return reals, None
+    chroma = np.zeros((*shape, 3), np.float32)
     for real in reals:
-        real.tint(high)
-    return high, confidence * known
+        real.tint(chroma)
+    return reals, chroma
 
 
 def _without_noise(missing: np.ndarray, noise: float) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 from texsynth import defaults
 from texsynth.defaults import MAX_SCALE, MIN_SCALE, Quality, Tiling
 from texsynth.errors import InputError
+from texsynth.imaging.morphology import all_in_window
 from texsynth.imaging.pictures import ImageLike, alpha_of, as_array, size_text
 from texsynth.imaging.raster import Raster
 from texsynth.runtime.threads import parallel_map, serial_blas, thread_count
@@ -23,7 +24,8 @@ from texsynth.tasks.arguments import (
     wrapped_axes,
 )
 from texsynth.tasks.superres.effort import EFFORTS, Effort
-from texsynth.tasks.superres.examples import Guide
+from texsynth.tasks.superres.examples import room_needed
+from texsynth.tasks.superres.guide import Guide
 from texsynth.tasks.superres.scene import Scene, result_shape
 from texsynth.tasks.superres.teachers import teachers_for
 from texsynth.tasks.superres.tiles import Canvas, tiles_of
@@ -80,9 +82,11 @@ def super_resolve(
     low = as_array(low, "the picture")
     target = Raster.of(low, _visible(low), "the picture", wrapped_axes(tileable))
     scales = _requested_scales(target, scale, shape)
-    scene = Scene.survey(target, _rasters(sources, "source"), _rasters(views, "view"), scales)
+    rasters = _rasters(sources, "source")
+    scene = Scene.survey(target, rasters, _rasters(views, "view"), scales)
     report(0.05)
     effort, guide = _with_window(EFFORTS[quality], window), Guide(scene.degradation, window)
+    _check_room(rasters, room_needed(guide, effort) * scene.shape[0] / (len(low) * scene.zoom))
     teachers = teachers_for(scene, guide, effort, seed)
     canvas = Canvas.like(low, scene)
     tiles = tiles_of(scene, math.ceil(max(each.size for each in effort.passes) / guide.density))
@@ -135,6 +139,16 @@ def _check_window(window: int | None) -> None:
         check_count(window, "window", least=_MIN_WINDOW)
         if window > _MAX_WINDOW:
             raise InputError(f"window is {window}: give {_MIN_WINDOW} to {_MAX_WINDOW} pixels")
+
+
+def _check_room(sources: list[Raster], window: float) -> None:
+    side = math.ceil(window)
+    for number, source in enumerate(sources, 1):
+        bands = (source.known[top : top + 2 * side] for top in range(0, source.shape[0], side))
+        if not any(all_in_window(band, side).any() for band in bands):
+            raise InputError(
+                f"source {number} is too small: it needs {side}x{side} usable pixels for a window"
+            )
 
 
 def _with_window(effort: Effort, window: int | None) -> Effort:

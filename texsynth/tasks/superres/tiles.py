@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from texsynth.imaging.pictures import Encoding, alpha_of, colour_of, with_channels
+from texsynth.imaging.pictures import Encoding, alpha_of, colour_of
 from texsynth.imaging.placement import Box
 from texsynth.imaging.resample import Taps, apply_taps, cubic
 from texsynth.runtime.threads import in_bands
@@ -68,33 +68,27 @@ class Canvas:
         return cls(scene, alpha_of(low), image, np.empty(scene.shape, np.uint8))
 
     def paint(self, tile: Tile, teachers: Sequence[Examples], effort: Effort) -> None:
-        target, zoom = self.scene.target, self.scene.zoom
+        target, noise = self.scene.target, self.scene.degradation.noise
         low = target.crop(*tile.box, target.samples.shape[2])
-        high, confidence = sharpen(low, tile.box, self.scene, teachers, effort)
-        if self.scene.shape == (target.shape[0] * zoom, target.shape[1] * zoom):
-            offsets = (span.start * zoom for span in tile.box)
-            high = high[
-                tuple(
-                    slice(a.start - o, a.stop - o) for a, o in zip(tile.area, offsets, strict=True)
-                )
-            ]
-        else:
-            high = apply_taps(high, *self._taps(tile, zoom))
+        sharp = sharpen(low, tile.box, self.scene, teachers, effort)
         down, across = self._taps(tile, 1)
-        chroma = crisped(chroma_of(low[0]), self.scene.degradation.noise)
-        colour = colour_of(self.image)[tile.area]
-        rows, columns = (
-            t.indices[np.arange(len(t.indices)), t.weights.argmax(1)] for t in (down, across)
-        )
-        self.confidence[tile.area] = np.rint(255 * confidence).astype(np.uint8)[:, columns][rows]
+        chroma, colour = crisped(chroma_of(low[0]), noise), colour_of(self.image)[tile.area]
+        brightness = self._fitted(sharp.brightness, tile)
+        tint = None if sharp.chroma is None else self._fitted(sharp.chroma, tile)
 
         def paint_band(start: int, stop: int) -> None:
             part = Taps(down.indices[start:stop], down.weights[start:stop], down.length)
             band = apply_taps(chroma, part, across)
-            band += with_channels(high[start:stop], band.shape[2])
+            for channel in range(band.shape[2]):
+                band[..., channel] += brightness[start:stop]
+            if tint is not None:
+                band += tint[start:stop]
             colour[start:stop] = target.encoding.encode(band)
 
-        in_bands(paint_band, len(high), _BAND_ROWS)
+        in_bands(paint_band, len(brightness), _BAND_ROWS)
+        rows, columns = _nearest(down), _nearest(across)
+        confidence = np.rint(255 * sharp.confidence).astype(np.uint8)
+        self.confidence[tile.area] = confidence[:, columns][rows]
         if self.alpha is not None:
             alpha = target.cut(self.alpha, *tile.box)
             encoding = Encoding.of(alpha, "the picture's alpha")
@@ -102,6 +96,14 @@ class Canvas:
                 apply_taps(encoding.decode(alpha) - 1, down, across) + 1
             )  # Opaque stays exact.
             self.image[*tile.area, -1] = encoding.encode(enlarged)
+
+    def _fitted(self, sharp: np.ndarray, tile: Tile) -> np.ndarray:
+        """The tile's area of the result, from its box at the scene's zoom."""
+        zoom, (height, width) = self.scene.zoom, self.scene.target.shape
+        if self.scene.shape != (height * zoom, width * zoom):
+            return apply_taps(sharp, *self._taps(tile, zoom))
+        (rows, columns), (top, left) = tile.area, (span.start * zoom for span in tile.box)
+        return sharp[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
 
     def _taps(self, tile: Tile, zoom: int) -> tuple[Taps, Taps]:
         """From the tile's pixels at `zoom` to the result's."""
@@ -115,6 +117,10 @@ class Canvas:
             return Taps.at(centres, lambda x: _lanczos(x / step), 3 * step, len(span) * zoom)
 
         return along(0), along(1)
+
+
+def _nearest(taps: Taps) -> np.ndarray:
+    return taps.indices[np.arange(len(taps.indices)), taps.weights.argmax(axis=1)]
 
 
 def _lanczos(x: np.ndarray) -> np.ndarray:

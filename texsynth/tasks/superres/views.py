@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from texsynth.imaging.degradation import Degradation, Sampling
-from texsynth.imaging.placement import Box, Placement
+from texsynth.imaging.placement import Box, Placement, corners_of
 from texsynth.imaging.raster import grey_of
 from texsynth.imaging.resample import blur
 
 _ROUNDS = 12
 _RIM = 2  # Small pixels; nearer to a tile's edge, H would read beyond it.
-T = dict(stiff=1.0, out=3.0)
+_STIFFNESS = 0.003  # λ without noise; about what registration and the blur leave uncertain.
+_OUTLIER, _OUTLIER_SHARE = 10, 0.1  # Times the usual miss, and share of the local variance.
 
 
 def fuse_views(
@@ -39,7 +40,7 @@ def fuse_views(
                 found.append(part)
     sampling = Sampling.at(*np.concatenate(points).T, high.shape)
     weight = np.concatenate(weights)
-    stiffness = T["stiff"] * (0.003 + 30 * degradation.noise**2 + degradation.noise)
+    stiffness = _STIFFNESS + degradation.noise
 
     def spread_back(values: np.ndarray) -> np.ndarray:
         return degradation.blurred_adjoint(sampling.adjoint(weight * values))
@@ -64,26 +65,23 @@ def _observed(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
     """Where the view's pixels fall in the tile, what they add to `blurred`, and their weights."""
     zoom, corner = degradation.zoom, np.array([box[0].start, box[1].start])
-    corners = np.array(
-        [(y, x) for y in (box[0].start, box[0].stop) for x in (box[1].start, box[1].stop)]
-    )
-    reach = np.clip(view.points(corners.astype(float)), 0, view.picture.shape).astype(int)
+    reach = np.clip(view.points(corners_of(box)), 0, view.picture.shape).astype(int)
     rows, columns = map(range, reach.min(axis=0), reach.max(axis=0))
     if not rows or not columns:
         return None
     values, known = grey_of(view.picture.crop(rows, columns, 1))
     pixels = np.stack(np.meshgrid(rows, columns, indexing="ij"), axis=-1).astype(float)
     at = (view.target_points(pixels) - corner) * zoom
-    known = known & (
-        (at >= _RIM * zoom) & (at < np.subtract(blurred.shape, (_RIM + 1) * zoom))
-    ).all(-1)
+    last = np.subtract(blurred.shape, (_RIM + 1) * zoom)
+    known = known & ((at >= _RIM * zoom) & (at < last)).all(axis=-1)
     if not known.any():
         return None
     expected = np.zeros_like(values)
     expected[known] = Sampling.at(*at[known].T, blurred.shape)(blurred)
     misses, local = _in_same_light(values, expected, known)
-    usual = np.median(blur(misses * misses, 1.0)[known]) + degradation.noise**2
-    weights = 1 / (1 + (blur(misses * misses, 1.0) / (10 * usual + 0.1 * local)) ** 2)
+    gap = blur(misses * misses, 1.0)
+    usual = np.median(gap[known]) + degradation.noise**2
+    weights = 1 / (1 + (gap / (_OUTLIER * usual + _OUTLIER_SHARE * local)) ** 2)
     return at[known], misses[known], weights[known]
 
 

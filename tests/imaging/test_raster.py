@@ -1,0 +1,43 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from texsynth.imaging.raster import Raster
+
+spans = st.builds(lambda at, n: range(at, at + n), st.integers(-30, 20), st.integers(1, 25))
+
+
+def raster(image, known=None, wraps=(False, False)):
+    return Raster.of(image, np.ones(image.shape[:2], bool) if known is None else known, "x", wraps)
+
+
+@given(spans, spans, st.booleans())
+def test_a_crop_beyond_the_frame_mirrors_or_wraps(rows, columns, wraps):
+    image = np.random.default_rng(0).random((7, 9), np.float32)
+    padded = np.pad(image, 50, "wrap" if wraps else "symmetric")
+    pixels, _ = raster(image, wraps=(wraps, wraps)).crop(rows, columns, 1)
+    np.testing.assert_array_equal(
+        pixels[..., 0], padded[np.ix_(np.add(rows, 50), np.add(columns, 50))]
+    )
+
+
+def test_unknown_pixels_never_show():
+    image, known = np.full((40, 40, 3), 0.5), np.ones((40, 40), bool)
+    image[10:16, 10:30], known[10:16, 10:30] = np.nan, False
+    grey, real = raster(image, known).reduced((2, 2))
+    np.testing.assert_allclose(grey, 0.5, atol=1e-4)
+    np.testing.assert_array_equal(real, known[1::2, 1::2])
+
+
+def test_sparse_points_do_not_alias():
+    stripes = np.tile(np.float32([0, 1]), (200, 100))
+    rows, columns = np.mgrid[20:180:4, 20:180:4].astype(float)
+    np.testing.assert_allclose(raster(stripes).at(rows, columns, 4, 1)[0], 0.5, atol=0.02)
+
+
+def test_the_digest_follows_pixels_and_mask_but_not_memory_order():
+    image = np.random.default_rng(0).integers(0, 256, (300, 5, 3), np.uint8)
+    changed = image.copy()
+    changed[-1, -1, -1] ^= 1
+    assert raster(image).digest == raster(np.asfortranarray(image)).digest
+    assert raster(changed).digest != raster(image).digest != raster(image, image[..., 0] > 9).digest
