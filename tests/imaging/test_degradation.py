@@ -35,7 +35,7 @@ def test_the_blurred_picture_holds_every_phase_of_the_reduced_one(degradation):
 
 @given(degradations, st.integers(2, 30), st.integers(2, 30))
 def test_a_warped_view_has_its_adjoint(degradation, height, width):
-    rows, columns = noise(2, 50) * np.float32([[height - 1.01], [width - 1.01]])
-    view, x, y = Sampling.at(rows, columns, (height, width)), noise(height, width), noise(50) - 0.3
+    points = noise(50, 2) * np.float32([height - 1.01, width - 1.01])
+    view, x, y = Sampling.at(points, (height, width)), noise(height, width), noise(50) - 0.3
     back = degradation.blurred_adjoint(view.adjoint(y))
     np.testing.assert_allclose(view(degradation.blurred(x)) @ y, np.vdot(x, back), rtol=1e-3)

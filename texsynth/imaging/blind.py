@@ -44,7 +44,7 @@ def _fine_loss(grey: np.ndarray) -> float:
         [np.square(np.diff(picture, 3, axis)).mean() for axis in (0, 1)]
         for picture in (grey, blur(grey, 0.8))
     ]
-    sharp, soft = np.array(energies) + [[1e-9], [1e-11]]  # A flat picture counts as sharp.
+    sharp, soft = np.add(energies, [[1e-9], [1e-11]])  # A flat picture counts as sharp.
     return float(np.log(sharp / soft).mean() / 2)
 
 

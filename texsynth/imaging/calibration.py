@@ -11,6 +11,7 @@ from texsynth.imaging.resample import blur
 
 _BLOCK, _RIM = 28, 3  # Side of a compared block and of its unscored rim, in target pixels.
 _BLOCKS_TRIED, _BLOCKS_KEPT = 12, 4
+_MISMATCH = 0.03  # Beyond twice the best block's; a worse block shows something that changed.
 _ROUNDS = 3
 _SETTLED = 0.04  # A step in spread this small leaves an error that is much smaller.
 _NUDGES = np.array([0.01, 0.1])  # Of spread and crispness, for their derivatives.
@@ -73,7 +74,7 @@ def calibrate(target: Raster, placed: Placement, zoom: int) -> Calibration | Non
 
 
 def _bounded_step(terms: np.ndarray, slopes: np.ndarray, misses: np.ndarray) -> np.ndarray:
-    """Gauss-Newton; the two terms trade off, so the spread is solved again once both are bounded."""
+    """Gauss-Newton; the terms trade off, so the spread is solved again after bounding."""
     normal, pull = slopes @ slopes.T + 1e-9 * np.eye(2), slopes @ misses
     step = np.clip(terms + np.linalg.solve(normal, pull), _LOWEST, _HIGHEST) - terms
     step[0] = (pull[0] - normal[0, 1] * step[1]) / normal[0, 0]
@@ -111,5 +112,7 @@ def _agreeing_blocks(
     shared, own, other = (
         (a * b).sum((0, 1)) for a, b in [(mine, theirs), (mine, mine), (theirs,) * 2]
     )
-    best = np.argsort(-shared / np.sqrt(own * other + 1e-6), kind="stable")[:_BLOCKS_KEPT]
+    mismatch = 1 - shared / np.sqrt(own * other + 1e-6)
+    best = np.argsort(mismatch, kind="stable")[:_BLOCKS_KEPT]
+    best = best[mismatch[best] <= 2 * mismatch.min() + _MISMATCH]
     return low[..., best], high[..., best]

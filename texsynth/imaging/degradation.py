@@ -58,7 +58,7 @@ class Degradation:
         return float(np.sqrt(-2 * np.log(np.clip(passed, 1e-6, 1))) / frequency)
 
     def blurred(self, high: np.ndarray) -> np.ndarray:
-        """H·high. Entry [y, x] is the small pixel whose top left corner is at sharp pixel [y, x]."""
+        """H·high: at [y, x], the small pixel whose top left corner is sharp pixel [y, x]."""
         return apply_taps(high, *(_taps(self, length, 1) for length in high.shape[:2]))
 
     def blurred_adjoint(self, image: np.ndarray) -> np.ndarray:
@@ -87,9 +87,9 @@ class Sampling:
     shares: np.ndarray
 
     @classmethod
-    def at(cls, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...]) -> "Sampling":
-        """Every point must have four pixels of a picture of `shape` around it."""
-        (down, top), (across, left) = np.modf(rows), np.modf(columns)
+    def at(cls, points: np.ndarray, shape: tuple[int, ...]) -> "Sampling":
+        """Each of (n, 2) `points` must have four pixels of a picture of `shape` around it."""
+        (down, top), (across, left) = map(np.modf, points.T)
         first = top.astype(np.intp) * shape[1] + left.astype(np.intp)
         corners = first + np.array([0, 1, shape[1], shape[1] + 1])[:, None]
         shares = [y * x for y in (1 - down, down) for x in (1 - across, across)]

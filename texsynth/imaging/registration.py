@@ -89,7 +89,7 @@ def _by_shift(target: Raster, picture: Raster, scales: tuple[float, float]) -> I
         lambda: flow.pattern(picture.reduced(steps)),
     )
     top, left = (a - min(a, b) // 3 for a, b in zip(theirs[0].shape, mine[0].shape, strict=True))
-    likeness, overlap = MaskedPicture(*mine, margin=(top, left)).correlation(*theirs)
+    likeness, overlap = MaskedPicture(mine[0], mine[1], (top, left)).correlation(*theirs)
     merit = _merit(likeness, overlap)
     merit[overlap < max(_MIN_OVERLAP * min(mine[1].sum(), theirs[1].sum()), _MIN_SIDE**2)] = 0
     first = merit.max()

@@ -103,7 +103,7 @@ def _carried(field: Field, grid: Grid) -> np.ndarray:
 
 
 def _coherence(field: Field) -> np.ndarray:
-    """The share of each window's farther neighbours that continue its match, as on a true repeat."""
+    """The share of a window's farther neighbours that continue its match, as on a true repeat."""
     gaps = np.abs(field.propagated(_COHERENCE_REACH) - field.matches[:, :1])
     return (np.maximum(gaps[..., 0], gaps[..., 1]) <= 2).mean(axis=1)
 

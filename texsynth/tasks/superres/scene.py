@@ -35,7 +35,7 @@ class Overlap:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """The work is done at a whole `zoom`, and then reduced to `shape` if the scale is fractional."""
+    """The work is done at a whole `zoom`, then reduced to `shape` if the scale is fractional."""
 
     target: Raster
     shape: tuple[int, int]
@@ -117,7 +117,7 @@ def _calibrated(
             # Misalignment passes for both blur and noise, so the target's own look bounds them.
             fitted, guess = fit.degradation, guess_degradation(target, zoom)
             noise = min(max(guess.noise, _NOISE_SHARE * fitted.noise), fitted.noise)
-            spread = min(fitted.spread, guess.spread + _GUESS_ERROR)
+            spread = min(max(fitted.spread, 0), guess.spread + _GUESS_ERROR)
             degradation = replace(fitted, spread=spread, noise=noise)
     return degradation or guess_degradation(target, zoom), tuple(overlaps)
 

@@ -38,7 +38,7 @@ def fuse_views(
         if (seen := _observed(view, box, blurred, degradation)) is not None:
             for found, part in zip((points, misses, weights), seen, strict=True):
                 found.append(part)
-    sampling = Sampling.at(*np.concatenate(points).T, high.shape)
+    sampling = Sampling.at(np.concatenate(points), high.shape)
     weight = np.concatenate(weights)
     stiffness = _STIFFNESS + degradation.noise
 
@@ -77,7 +77,7 @@ def _observed(
     if not known.any():
         return None
     expected = np.zeros_like(values)
-    expected[known] = Sampling.at(*at[known].T, blurred.shape)(blurred)
+    expected[known] = Sampling.at(at[known], blurred.shape)(blurred)
     misses, local = _in_same_light(values, expected, known)
     gap = blur(misses * misses, 1.0)
     usual = np.median(gap[known]) + degradation.noise**2

@@ -36,8 +36,8 @@ def mixing_shares(ranker: Ranker, target: Target, field: Field, ridges: np.ndarr
     )
     emphasis = np.sqrt(ranker.metric.sample_weights / channels).repeat(channels)
     emphasis = np.pad(emphasis, (0, padded(len(emphasis)) - len(emphasis)))
-    fits = (field.gains, field.biases, ridges, emphasis)
-    fits = tuple(np.ascontiguousarray(each, np.float32) for each in fits)
+    terms = (field.gains, field.biases, ridges, emphasis)
+    fits = tuple(np.ascontiguousarray(each, np.float32) for each in terms)
     in_bands(lambda *band: _solve(mine, theirs, fits, shares, *band), len(shares), _BAND_WINDOWS)
     return shares
 
@@ -60,9 +60,9 @@ def _solve(
             for channel in range(channels):
                 bias = biases[n, count, channel]
                 for pixel in range(length // channels):
-                    i = np.uint64(pixel * channels + channel)
-                    value = gain * atlas[np.uint64(first + offsets[i])] + bias
-                    gaps[count, i] = emphasis[i] * (value - window[i])
+                    at = np.uint64(pixel * channels + channel)
+                    value = gain * atlas[np.uint64(first + offsets[at])] + bias
+                    gaps[count, at] = emphasis[at] * (value - window[at])
             count += 1
         for a in range(count):
             for b in range(a, count):
