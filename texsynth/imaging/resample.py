@@ -120,7 +120,9 @@ def _filter(
             for x in range(0, whole, WIDTH):
                 sums = splat(0)
                 for tap in range(rows.shape[1]):
-                    sums = sums + splat(row_weights[top + i, tap]) * load(image, rows[top + i, tap] * length + x)
+                    sums = sums + splat(row_weights[top + i, tap]) * load(
+                        image, rows[top + i, tap] * length + x
+                    )
                 store(line, x, sums)
             for x in range(whole, length):
                 line[x] = 0
@@ -132,7 +134,10 @@ def _filter(
             for j in range(0, channels * _BLOCK, _BLOCK):
                 upper = lower = splat(0)
                 for tap in range(columns.shape[1]):
-                    at, weight = columns[x, tap] * channels * _BLOCK + j, splat(column_weights[x, tap])
+                    at, weight = (
+                        columns[x, tap] * channels * _BLOCK + j,
+                        splat(column_weights[x, tap]),
+                    )
                     upper = upper + weight * load(block, at)
                     lower = lower + weight * load(block, at + WIDTH)
                 store(total, j, upper)

@@ -37,6 +37,10 @@ class _QuickCache(FunctionCache):
         with self._guard_against_spurious_io_errors():
             return self._load_overload(sig, target_context)
 
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # A full disk must not fail a job that can still run.
+            super().save_overload(sig, data)
+
 
 class _CompileNotice(event.Listener):
     """Explains the pause when the first kernel is missing from the cache."""
@@ -47,7 +51,9 @@ class _CompileNotice(event.Listener):
         dispatcher = started.data["dispatcher"]
         if not self.given and dispatcher.py_func.__module__.startswith("texsynth"):
             self.given, cached = True, isinstance(dispatcher._cache, _QuickCache)
-            outlook = "later runs skip this" if cached else "NUMBA_CACHE_DIR can name a folder to keep it"
+            outlook = (
+                "later runs skip this" if cached else "NUMBA_CACHE_DIR can name a folder to keep it"
+            )
             logging.getLogger("texsynth").info("Compiling for this machine; %s.", outlook)
 
     def on_end(self, ended: event.Event) -> None:

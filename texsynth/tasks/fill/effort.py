@@ -8,6 +8,7 @@ from texsynth.defaults import Quality
 @dataclass(frozen=True)
 class Effort:
     parts: int  # Of a hole that get repeats of their own, besides any as deep as the first.
+    rings: tuple[int, ...]  # Widths of the ring around a part; each gives a layout, and they vote.
     peaks: int  # Of each correlation that are judged.
     pieces: int  # Of the ring around a part that are also searched for on their own.
     repeats: int  # That compete for a part.
@@ -17,11 +18,20 @@ class Effort:
 
 
 EFFORTS: dict[Quality, Effort] = {
-    "draft": Effort(parts=1, peaks=40, pieces=2, repeats=5, copies=3, rounds=1, indexed_levels=1),
+    "draft": Effort(
+        parts=1, rings=(10,), peaks=40, pieces=2, repeats=5, copies=3, rounds=1, indexed_levels=1
+    ),
     "standard": Effort(
-        parts=3, peaks=60, pieces=6, repeats=10, copies=5, rounds=2, indexed_levels=1
+        parts=3, rings=(10,), peaks=60, pieces=6, repeats=10, copies=5, rounds=2, indexed_levels=1
     ),
     "best": Effort(
-        parts=8, peaks=200, pieces=16, repeats=18, copies=10, rounds=3, indexed_levels=2
+        parts=4,
+        rings=(10, 5, 18),
+        peaks=200,
+        pieces=16,
+        repeats=18,
+        copies=10,
+        rounds=3,
+        indexed_levels=2,
     ),
 }

@@ -18,7 +18,8 @@ from texsynth.tasks.fill.scene import Scene
 from texsynth.tasks.fill.solve import COARSE_WINDOW, Solver, lay_out
 from texsynth.tasks.fill.sources import OtherPhotograph
 
-_LAYOUT_SIDE = 300  # The layout is found on the first level with about this many pixels a side.
+_LAYOUT_SIDE = 320  # The layout is found on the first level with fewer pixels a side than this...
+_COARSEST_CHEAP = 3  # ...or, past this level, on the one before, which then costs little.
 _SMALLEST_WINDOW = 3
 _ENOUGH = 0.1  # Share of the usable pixels at which a window must fit, or it is too large.
 _TYPICAL_MISFIT = 0.06  # A mismatch on the rim that makes a fill as likely wrong as right.
@@ -93,6 +94,7 @@ class Filler:
         """Decode a portion, padded with unknown pixels so that it halves evenly."""
         box, (height, width) = portion.box, portion.hole.shape
         level = 0 if self.window else int((height * width) ** 0.5 // _LAYOUT_SIDE).bit_length()
+        level -= level > _COARSEST_CHEAP
         least = self.window or COARSE_WINDOW
         padding = [(0, max(-(-side >> level), least) * 2**level - side) for side in (height, width)]
         known, usable = np.pad(self.known[box], padding), np.pad(self.usable[box], padding)

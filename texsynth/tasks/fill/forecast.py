@@ -1,6 +1,7 @@
 """How well a repeat will do inside a hole, judged from how well it does on the ring around it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,8 @@ _POINTS = 1200  # Of the ring that are compared.
 _CELLS = 12  # Along the longer side of a part and its ring.
 _OVERALL = 0.1  # Weight of the whole ring's error beside that of its nearest stretch.
 _FALL = 3.0  # Power of the distance by which a cell loses its say.
+_ROUGHNESS_WEIGHT = 1.0  # Without it, a blank wall would beat a window that is slightly off.
+_LIGHT_WEIGHT = 0.1  # Light can be corrected, so it counts for less.
 _UNSEEN = 0.15  # A stretch of ring that a repeat cannot show counts this much as a mismatch.
 _POWER = 6  # Finite, so that a second good repeat is still worth having as a check on the first.
 _NOISE = 1e-6  # Errors below this are all perfect.
@@ -23,10 +26,9 @@ class Forecaster:
     """A part's ring as `points` that are grouped in `cells`, and some `spots` in its core."""
 
     points: np.ndarray
-    pattern: np.ndarray
+    colour: np.ndarray
     shares: np.ndarray  # (point, cell): the ring's weights.
     cells: np.ndarray
-    broad: np.ndarray
     cell_side: int
     spots: np.ndarray
 
@@ -42,22 +44,37 @@ class Forecaster:
         shares = np.zeros((len(points), members.max() + 1), np.float32)
         shares[np.arange(len(points)), members] = part.ring[rows, columns]
         cells = (shares.T @ points / shares.sum(axis=0)[:, None]).astype(np.float32)
-        broad = sample(looks.broad, cells[:, 0], cells[:, 1])
-        return cls(points, looks.pattern[rows, columns], shares, cells, broad, side, spots)
+        return cls(points, looks.colour[rows, columns], shares, cells, side, spots)
 
-    @property
+    @cached_property
     def blind(self) -> float:
         """The error of a copy that has nothing to do with the ring."""
-        return 2 * float(self.pattern**2 @ self.shares.sum(axis=1) / self.shares.sum()) + _NOISE
+        variances = self._moments(self.colour[None], np.ones((1, len(self.points))))[0]
+        return 2 * float(variances.sum() / self.shares.sum()) + _NOISE
+
+    def _moments(self, values: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's weighted sum of squares about its mean colour, and that of the mean itself."""
+        planes = np.ascontiguousarray(values.transpose(2, 0, 1))
+        shown = planes * seen
+        means = ((shown @ self.shares) ** 2).mean(axis=0) / (seen @ self.shares + 1e-9)
+        return np.maximum((shown * planes).mean(axis=0) @ self.shares - means, 0), means
 
     def ring_errors(self, homographies: np.ndarray, looks: Looks) -> np.ndarray:
-        """(repeat, cell, 2): the summed error, and the weight that it was summed over."""
+        """(repeat, cell, 2): the summed error, and the weight that it was summed over.
+
+        Both sides are reduced to pattern, roughness and light over the very same points.
+        """
         there = project(homographies, self.points)
-        seen = marked_at(looks.usable, *there).astype(np.float32)
-        errors = (seen * (sample(looks.pattern, *there) - self.pattern) ** 2) @ self.shares
+        seen, theirs = (
+            marked_at(looks.usable, *there).astype(np.float32),
+            sample(looks.colour, *there),
+        )
+        pattern, light = self._moments(theirs - self.colour, seen)
+        mine, other = (
+            np.sqrt(self._moments(each, seen)[0]) for each in (self.colour[None], theirs)
+        )
+        errors = pattern + _ROUGHNESS_WEIGHT * (mine - other) ** 2 + _LIGHT_WEIGHT * light
         weights = seen @ self.shares
-        broad = sample(looks.broad, *project(homographies, self.cells)) - self.broad
-        errors += weights * np.einsum("rck,rck->rc", broad, broad)
         unseen = _UNSEEN * (self.shares.sum(axis=0) - weights)
         return np.stack([errors + unseen * self.blind, weights + unseen], axis=2)
 

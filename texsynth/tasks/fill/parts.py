@@ -8,8 +8,8 @@ from texsynth.imaging.morphology import Box, bounds, dilate, distance_to
 
 _LEAST_DEPTH = 4  # Up to this, every window on the hole also sees known pixels.
 _REACH = 2.0  # A part spans this many times its depth, each way from its deepest pixel.
-_RING = 10  # Distance from a part at which a known pixel's say has fallen to a third.
-_RING_END = 25
+_OVERHANG = 10  # And this much more, so that scraps at its rim make no parts of their own.
+_RING_END = 2.5  # Times its width, past which a ring's weights are negligible.
 _MARGIN = 12  # Around a part's copies, so that they hold every window that touches it.
 _AS_DEEP = 0.6  # Parts with this share of the first one's depth matter as much as it does...
 _MOST = 16  # ...up to this many.
@@ -26,23 +26,32 @@ class Part:
     depth: int
 
 
-def thick_parts(hole: np.ndarray, known: np.ndarray, count: int) -> list[Part]:
-    """Cover the hole with `count` parts, the deepest first, and more if they are as deep."""
+def thick_parts(
+    hole: np.ndarray, known: np.ndarray, count: int, rings: tuple[int, ...]
+) -> list[Part]:
+    """Cover the hole with `count` parts, the deepest first, and more if they are as deep.
+
+    Each comes once for each of the widths in `rings`.
+    """
     left, parts = distance_to(~hole), list[Part]()
-    while len(parts) < _MOST and (depth := int(left.max())) >= _LEAST_DEPTH:
-        if len(parts) >= count and depth < _AS_DEEP * parts[0].depth:
+    while len(parts) < _MOST * len(rings) and (depth := int(left.max())) >= _LEAST_DEPTH:
+        if len(parts) >= count * len(rings) and depth < _AS_DEEP * parts[0].depth:
             break
         deepest = np.argwhere(left == depth)
         point = deepest[np.abs(deepest - deepest.mean(axis=0)).sum(axis=1).argmin()]
-        reach, near = int(_REACH * depth) + _RING, np.zeros_like(hole)
+        reach, near = int(_REACH * depth) + _OVERHANG, np.zeros_like(hole)
         near[tuple(slice(max(at - reach, 0), at + reach + 1) for at in point)] = True
         core = hole & near & dilate(near & (left >= _LEAST_DEPTH), 2 * _LEAST_DEPTH)
         left[near] = 0
-        around, ring = bounds(core, _RING_END), np.zeros(hole.shape, np.float32)
-        distance = distance_to(core[around])
-        ring[around] = np.exp(-distance / _RING) * (known[around] & (distance < _RING_END))
-        if ring.any():
-            parts.append(
-                Part(core, ring, bounds(core, _MARGIN), np.argwhere(core).mean(axis=0), depth)
-            )
+        centre = np.argwhere(core).mean(axis=0)
+        for ring in (_ring(core, known, width) for width in rings):
+            if ring.any():
+                parts.append(Part(core, ring, bounds(core, _MARGIN), centre, depth))
     return parts
+
+
+def _ring(core: np.ndarray, known: np.ndarray, width: int) -> np.ndarray:
+    around, ring = bounds(core, int(_RING_END * width)), np.zeros(core.shape, np.float32)
+    distance = distance_to(core[around])
+    ring[around] = np.exp(-distance / width) * (known[around] & (distance < _RING_END * width))
+    return ring

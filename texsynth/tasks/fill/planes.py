@@ -54,7 +54,9 @@ class Edges:
         meetings = self._vanishing_points(centre, rng)
         planes = (plane_through(*pair, centre) for pair in itertools.combinations(meetings, 2))
         return [
-            plane @ np.diag([1, 1, abs(np.linalg.det(plane)) ** 0.5]) / abs(np.linalg.det(plane)) ** 0.5
+            plane
+            @ np.diag([1, 1, abs(np.linalg.det(plane)) ** 0.5])
+            / abs(np.linalg.det(plane)) ** 0.5
             for plane in planes
             if np.hypot(*plane[2, :2]) * self.side > _LEAST_TILT
             and abs(np.linalg.det(plane)) > _LEAST_ANGLE

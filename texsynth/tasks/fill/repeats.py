@@ -164,7 +164,11 @@ def _unlikeliness(
     to_plane = np.eye(3) if plane is None else np.linalg.inv(plane)
     moved = np.hstack(project(to_plane @ maps, centre[None]))
     down, across = np.abs(moved - transform(to_plane, centre)).T
-    factors = np.select([down < _IN_LINE[0] + _IN_LINE[1] * across, across < _IN_LINE[0] + _IN_LINE[1] * down], [1, _SAME_BAY], _ELSEWHERE)
+    factors = np.select(
+        [down < _IN_LINE[0] + _IN_LINE[1] * across, across < _IN_LINE[0] + _IN_LINE[1] * down],
+        [1, _SAME_BAY],
+        _ELSEWHERE,
+    )
     factors *= _ACROSS_PICTURE ** np.minimum(np.hypot(down, across) / side, 2)
     return factors * np.where(np.linalg.det(maps) < 0, _MIRRORED, 1)
 

@@ -1,5 +1,6 @@
 """Fill one scene: lay out its repeats, then search and vote from coarse to fine."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,7 +40,9 @@ _REPEATS_ELSEWHERE = 8
 
 def lay_out(scene: Scene, effort: Effort, seed: int) -> tuple[list[Layout], list[Copy]]:
     """Find the repeats of each thick part of the hole, and copy the best over it."""
-    parts = thick_parts(scene.holes[-1], scene.picture.at(scene.level).known, effort.parts)
+    parts = thick_parts(
+        scene.holes[-1], scene.picture.at(scene.level).known, effort.parts, effort.rings
+    )
     if not parts:
         return [], []
     finder = RepeatFinder.of(scene, effort)
@@ -106,13 +109,21 @@ class Solver:
         return View(pixels * usable[..., None], usable, usable)
 
     def start(self, layouts: list[Layout]) -> np.ndarray:
-        """The layouts' mosaics, the deepest on top, and a membrane over whatever they leave."""
+        """The layouts' mosaics, the deepest on top, and a membrane over whatever they leave.
+
+        Layouts of the same core, made from different rings, give their median.
+        """
         picture = self.scene.picture.at(self.scene.level)
         start, settled = self.scene.colour(picture).copy(), picture.known.copy()
-        for layout in layouts:
-            box = layout.part.box
-            new = layout.covered & layout.part.core[box] & ~settled[box]
-            start[box][new], settled[box][new] = layout.start[new], True
+        for _, group in itertools.groupby(layouts, key=lambda layout: id(layout.part.core)):
+            first, *others = group
+            box = first.part.box
+            new = first.covered & first.part.core[box] & ~settled[box]
+            opinions = [
+                np.where(each.covered[..., None], each.start, first.start)[new]
+                for each in (first, *others)
+            ]
+            start[box][new], settled[box][new] = np.median(opinions, axis=0), True
         return spread(start[self.box], settled[self.box][..., None])
 
     def run(self, start: np.ndarray) -> Iterator[tuple[FillLevel, Field]]:
