@@ -71,7 +71,7 @@ def sample(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarr
 
 
 @kernel
-def _cubic_weights(position: float, length: int) -> tuple[int, tuple[float, ...]]:
+def _cubic_weights(position: np.float32, length: int) -> tuple[int, tuple[np.float32, ...]]:
     """The first of the four pixels around a position, and their weights."""
     position = min(position, np.float32(length - 1)) if position > 0 else np.float32(0)  # NaN too.
     at = int(position)

@@ -21,9 +21,7 @@ def kernel(function: Function) -> Function:
 
     A kernel may call only kernels in its own file: numba's cache does not notice other files.
     """
-    compiled = numba.njit(
-        function, nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True
-    )
+    compiled: Any = numba.njit(function, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
     with contextlib.suppress(RuntimeError):  # Nowhere to write: compile afresh in each process.
         compiled._cache = _QuickCache(function)
     return cast(Function, compiled)

@@ -1,7 +1,7 @@
 """The facade's plane in a photograph, from the points where its edges would meet.
 
 A plane is a homography from (row, column) on the facade, seen head on, to the picture. Its origin
-is at a chosen centre, where a step along either axis is one pixel long.
+is at a chosen centre, where its pixels are about the size of the picture's.
 """
 
 import itertools
@@ -45,26 +45,24 @@ class Edges:
         points = points[np.argsort(-strength[straight], kind="stable")[: 3 * _EDGES : 3]]
         at = tuple(points.T)
         angle = 0.5 * np.arctan2(2 * xy[at], (yy - xx)[at])
-        normals, points = np.stack([np.cos(angle), np.sin(angle)], axis=1), 2.0 * points
-        lines = np.column_stack([normals, -(normals * points).sum(axis=1)])
-        return cls(points, lines, max(known.shape))
+        normals, places = np.stack([np.cos(angle), np.sin(angle)], axis=1), 2.0 * points
+        lines = np.column_stack([normals, -(normals * places).sum(axis=1)])
+        return cls(places, lines, max(known.shape))
 
     def planes_at(self, centre: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
         """The tilted planes that the edges around `centre` suggest; none if it is seen head on."""
         meetings = self._vanishing_points(centre, rng)
-        planes = (plane_through(*pair, centre) for pair in itertools.combinations(meetings, 2))
-        return [
-            plane
-            @ np.diag([1, 1, abs(np.linalg.det(plane)) ** 0.5])
-            / abs(np.linalg.det(plane)) ** 0.5
-            for plane in planes
-            if np.hypot(*plane[2, :2]) * self.side > _LEAST_TILT
-            and abs(np.linalg.det(plane)) > _LEAST_ANGLE
-        ]
+        planes = []
+        for first, second in itertools.combinations(meetings, 2):
+            plane = plane_through(first, second, centre)
+            area = abs(np.linalg.det(plane))
+            if np.hypot(*plane[2, :2]) * self.side > _LEAST_TILT and area > _LEAST_ANGLE:
+                planes.append(plane @ np.diag([area**-0.5, area**-0.5, 1]))
+        return planes
 
     def _vanishing_points(self, centre: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
         weights = 1 / (1 + ((self.points - centre) ** 2).sum(axis=1) / (self.side / 4) ** 2)
-        enough, found = _LEAST_SUPPORT * weights.sum(), []
+        enough, found = _LEAST_SUPPORT * weights.sum(), list[np.ndarray]()
         while len(found) < _FAMILIES and weights.sum() > enough:
             pairs = rng.choice(len(weights), (2, _TRIALS), p=weights / weights.sum())
             trials = np.cross(*self.lines[pairs])

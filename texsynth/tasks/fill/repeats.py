@@ -8,7 +8,7 @@ import numpy as np
 from texsynth.imaging.alignment import align
 from texsynth.imaging.pictures import luma
 from texsynth.imaging.warp import grid_map, marked_at, project, transform
-from texsynth.runtime.threads import parallel_map
+from texsynth.runtime.threads import parallel_map, side_by_side
 from texsynth.tasks.fill.effort import Effort
 from texsynth.tasks.fill.forecast import Forecaster
 from texsynth.tasks.fill.looks import Looks
@@ -59,12 +59,9 @@ class RepeatFinder:
     @classmethod
     def of(cls, scene: Scene, effort: Effort) -> Self:
         finer = scene.picture.at(max(scene.level - 1, 0))
-        edges, looks = parallel_map(
-            lambda make: make(),
-            [
-                lambda: Edges.of(luma(scene.colour(finer)), finer.known),
-                lambda: [Looks.of(view.at(scene.level), scene.colours) for view in scene.views],
-            ],
+        edges, looks = side_by_side(
+            lambda: Edges.of(luma(scene.colour(finer)), finer.known),
+            lambda: [Looks.of(view.at(scene.level), scene.colours) for view in scene.views],
         )
         return cls(scene, effort, looks, edges)
 

@@ -100,7 +100,7 @@ class Frame:
         """Pixels of the core beside the most pattern, a piece's radius apart."""
         if not self.core.any():
             return []
-        box, centres = bounds(self.core, FOCUS), []
+        box, centres = bounds(self.core, FOCUS), list[tuple[int, int]]()
         energy = blur((self.own[box] * self.ring[box]) ** 2, FOCUS / 3) * self.core[box]
         while len(centres) < count and energy.max() > 0:
             row, column = divmod(int(energy.argmax()), energy.shape[1])

@@ -10,7 +10,7 @@ import numpy as np
 from texsynth.imaging.morphology import Box, bounds, dilate, without_thin
 from texsynth.imaging.pyramid import View, spread
 from texsynth.imaging.warp import project
-from texsynth.runtime.threads import parallel_map
+from texsynth.runtime.threads import parallel_map, side_by_side
 from texsynth.search.exemplar import Atlas, Exemplar
 from texsynth.search.field import Field, Grid
 from texsynth.search.index import PatchIndex
@@ -47,12 +47,9 @@ def lay_out(scene: Scene, effort: Effort, seed: int) -> tuple[list[Layout], list
         return [], []
     finder = RepeatFinder.of(scene, effort)
     finer = max(scene.level - 1, 0)
-    views, patterns = parallel_map(
-        lambda make: make(),
-        [
-            lambda: [_bridged(scene, view.at(scene.level)) for view in scene.views],
-            lambda: [pattern_of(view.at(finer), scene.colours, 2) for view in scene.views],
-        ],
+    views, patterns = side_by_side(
+        lambda: [_bridged(scene, view.at(scene.level)) for view in scene.views],
+        lambda: [pattern_of(view.at(finer), scene.colours, 2) for view in scene.views],
     )
 
     def lay_out_part(number: int) -> tuple[list[Layout], list[Copy]]:

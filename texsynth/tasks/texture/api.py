@@ -14,7 +14,6 @@ from texsynth.imaging.pictures import (
     ImageLike,
     alpha_of,
     colour_of,
-    full_scale,
     size_text,
     with_channels,
 )

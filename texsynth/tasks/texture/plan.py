@@ -7,10 +7,10 @@ a path through strips of the example (after Lefebvre et al., architectural textu
 import numpy as np
 
 from texsynth.imaging.pyramid import View
-from texsynth.tasks.texture.lattice import SLACK, Lattice
-from texsynth.tasks.texture.lines import Lines
 from texsynth.search.field import Grid
 from texsynth.search.ranking import Ranker, Target
+from texsynth.tasks.texture.lattice import SLACK, Lattice
+from texsynth.tasks.texture.lines import Lines
 
 _MOST_STRIPS = 400  # Along an axis; a longer example is sampled more thinly.
 _ACROSS = 96  # Samples across a strip.

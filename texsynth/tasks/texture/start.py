@@ -12,8 +12,8 @@ from texsynth.tasks.texture.canvas import Canvas
 from texsynth.tasks.texture.effort import Effort
 from texsynth.tasks.texture.kept import Kept
 from texsynth.tasks.texture.lattice import Lattice
-from texsynth.tasks.texture.plan import plan_axis, varied
 from texsynth.tasks.texture.lines import Lines
+from texsynth.tasks.texture.plan import plan_axis, varied
 from texsynth.tasks.texture.quilt import Quilter
 from texsynth.tasks.texture.stitch import stitch
 
