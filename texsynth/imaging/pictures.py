@@ -76,6 +76,11 @@ def alpha_of(array: np.ndarray) -> np.ndarray | None:
     return array[..., -1] if array.ndim == 3 and array.shape[2] in (2, 4) else None
 
 
+def pixels_at(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """`image[mask]` for an (H, W, C) picture, in a fraction of the time."""
+    return image.reshape(mask.size, -1).take(np.flatnonzero(mask), axis=0)
+
+
 def full_scale(dtype: np.dtype) -> float:
     """The value of white, and of opaque."""
     return 1.0 if dtype.kind == "f" else float(np.iinfo(dtype).max)

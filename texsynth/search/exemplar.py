@@ -33,7 +33,7 @@ class Atlas(Exemplar):
 
     @classmethod
     def of(cls, exemplars: Sequence[Exemplar], pitch: int = 1) -> Self:
-        """Pack exemplars at multiples of `pitch`, with unusable gaps that no window can straddle."""
+        """Pack exemplars at multiples of `pitch`, with gaps that no window can straddle."""
         corners, shape = _packed([exemplar.usable.shape for exemplar in exemplars], pitch)
 
         def collage(layers: list[np.ndarray]) -> np.ndarray:

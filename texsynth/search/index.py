@@ -62,7 +62,9 @@ class PatchIndex:
         )
         del coefficients
         tree = KDTree.build(_normalised(points, components, metric))
-        return cls(metric, basis, components, np.vstack([positions, np.int32([NOWHERE] * 2)]), tree)
+        return cls(
+            metric, basis, components, np.vstack([positions, np.full(2, NOWHERE, np.int32)]), tree
+        )
 
     def propose(self, target: Target, count: int, leaves: int) -> np.ndarray:
         """(n, `count`, 2) candidates for each target window, from the tree's likeliest `leaves`."""
@@ -93,7 +95,7 @@ def _thinned(items: np.ndarray, limit: int) -> np.ndarray:
 
 
 def _normalised(points: np.ndarray, components: int, metric: Metric) -> np.ndarray:
-    """Where a gain will be fitted, bring strong and faint versions of a pattern halfway together."""
+    """Where a gain will be fitted, bring strong and faint forms of a pattern halfway together."""
     if metric.max_gain > 1:
         pattern = points[:, :components]
         energy = np.einsum("nk,nk->n", pattern, pattern) / metric.size**2 + metric.low_contrast**2

@@ -2,27 +2,28 @@
 
 import numpy as np
 
-from texsynth.imaging.pyramid import double, halve, spread
-
-_BOOST = 3  # A rim one pixel wide covers about a third of a half-size pixel.
+from texsynth.imaging.pyramid import halve_mask, spread
+from texsynth.imaging.warp import sample
 
 
 def seam_correction(
-    given: np.ndarray,
-    made: np.ndarray,
+    steps: np.ndarray,
     rim: np.ndarray,
+    region: np.ndarray,
     most: float,
     settled: np.ndarray | None = None,
 ) -> np.ndarray:
-    """A smooth picture that, added to `made`, meets `given` on `rim` and is 0 where `settled`.
+    """Smooth values for the pixels of `region` that take up the `steps` on the pixels of `rim`.
 
-    Differences much over `most` are left as they are.
+    They fall to 0 where `settled`. A step much over `most` is another object, not another light,
+    and is left as it is. The membrane is solved at half size, and pixels go in reading order.
     """
-    at, steps = np.nonzero(rim), np.zeros(given.shape, np.float32)
-    differences = given[at] - made[at]
-    # A large difference is another object, not another light, and must not be smeared.
-    steps[at] = differences / (
-        1 + (differences * differences).mean(axis=1, keepdims=True) / most**2
-    )
-    shares = halve(rim if settled is None else rim | settled)[..., None]
-    return double(spread(halve(steps) / (shares + 1e-9), np.minimum(_BOOST * shares, 1)), rim.shape)
+    shape = tuple(-(-side // 2) for side in rim.shape)
+    cells = tuple(axis // 2 for axis in np.divmod(np.flatnonzero(rim), rim.shape[1]))
+    sums, counts = np.zeros((*shape, steps.shape[1]), np.float32), np.zeros(shape, np.float32)
+    np.add.at(counts, cells, np.float32(1))
+    squares = (steps * steps).mean(axis=1, keepdims=True)
+    np.add.at(sums, cells, steps / (1 + squares / most**2) / counts[cells][:, None])
+    fixed = counts > 0 if settled is None else (counts > 0) | halve_mask(settled)
+    rows, columns = np.divmod(np.flatnonzero(region), region.shape[1])
+    return sample(spread(sums, fixed[..., None]), rows / 2 - 0.25, columns / 2 - 0.25)

@@ -59,6 +59,7 @@ def optimize(levels: Iterable[Level], estimate: np.ndarray) -> Iterator[Field]:
                 estimate = level.render(field)
             field = _search(level, level.target(estimate), field)
         assert field is not None
+        estimate = estimate[:0].copy()  # The next level renders its own.
         yield field
 
 

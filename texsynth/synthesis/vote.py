@@ -78,7 +78,7 @@ def vote(
 def vote_best(
     field: Field, payload: np.ndarray, window: np.ndarray, most_bias: float
 ) -> np.ndarray:
-    """Each window's best match votes, relit by up to `most_bias` in the channels that were matched."""
+    """Each window's best match votes, relit by up to `most_bias` in the matched channels."""
     biases = np.zeros((len(field.matches), 1, payload.shape[2]), np.float32)
     biases[..., : field.biases.shape[2]] = np.clip(field.biases[:, :1], -most_bias, most_bias)
     return vote(field, payload, np.ones(biases.shape[:2]), window, biases=biases)

@@ -131,7 +131,7 @@ def fill_holes(
             progress((done + share * own) / area)
 
     for portion in portions(marked, usable):
-        done, own = done + own, np.count_nonzero(portion.hole)
+        done, own = done + own, portion.area
         filler.fill(portion, report)
         report(1)
     if (alpha := alpha_of(result)) is not None:

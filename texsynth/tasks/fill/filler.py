@@ -27,7 +27,7 @@ _TYPICAL_MISFIT = 0.06  # A mismatch on the rim that makes a fill as likely wron
 
 @dataclass
 class Filler:
-    """Writes into `colour` and the companions' samples, and marks what it has filled as `known`."""
+    """Writes into `colour` and the companions' samples, and goes on from what it has filled."""
 
     colour: np.ndarray
     encoding: Encoding
@@ -62,12 +62,14 @@ class Filler:
                 self.companions, split_among(self.companions, values[:, colours:]), strict=True
             ):
                 companion.samples[box][hole] = samples
-            self.known[box] |= hole
+        self.known[box] |= portion.hole
+        self.usable[box] |= portion.hole
 
     def _solve(self, portion: Portion, progress: Progress) -> np.ndarray:
         scene, window = self._scene(portion)
         layouts, copies = lay_out(scene, self.effort, self.seed)
-        solver = Solver(scene, self.effort, copies, window)
+        solver = Solver.of(scene, self.effort, copies, window)
+        copies = solver.copies
         start = solver.start(layouts)
         progress(0.5)  # The layout takes about half of the time.
         steps = []
@@ -85,7 +87,7 @@ class Filler:
             pictures["origins"] = trace.draw_origins(solver, level, last)
             prefix = f"portion-{len(self.findings) + 1}-" if self.stages else ""
             self.stages |= {prefix + name: picture for name, picture in pictures.items()}
-        self.findings.append((np.count_nonzero(portion.hole), trace.describe(layouts)))
+        self.findings.append((portion.area, trace.describe(layouts)))
         misfit = float(np.sqrt(np.quantile(last.errors[:, 0], 0.9)))
         self.doubt = max(self.doubt, misfit / (misfit + _TYPICAL_MISFIT))
         return solver.finish(level, last)
@@ -126,6 +128,6 @@ class Filler:
             if places * 4**n > _ENOUGH * area or (places and (n, size) == choices[-1]):
                 return n, None if size == COARSE_WINDOW else size
         raise InputError(
-            f"the mask leaves nothing to copy from: no {size}x{size} window lies clear of the hole; "
-            "make the mask smaller or give a source"
+            f"the mask leaves nothing to copy from: no {size}x{size} window "
+            "lies clear of the hole; make the mask smaller or give a source"
         )

@@ -53,7 +53,7 @@ class Forecaster:
         return 2 * float(variances.sum() / self.shares.sum()) + _NOISE
 
     def _moments(self, values: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each cell's weighted sum of squares about its mean colour, and that of the mean itself."""
+        """Each cell's weighted sum of squares about its mean colour, and that of the mean."""
         planes = np.ascontiguousarray(values.transpose(2, 0, 1))
         shown = planes * seen
         means = ((shown @ self.shares) ** 2).mean(axis=0) / (seen @ self.shares + 1e-9)

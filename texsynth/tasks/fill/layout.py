@@ -105,9 +105,7 @@ def _laid_over(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(point, repeat, colour) values, and (point, repeat) whether they are real."""
     rows, columns = project(np.array([repeat.homography for repeat in repeats]), points)
-    sources = [
-        (views[repeat.view], *at) for repeat, *at in zip(repeats, rows, columns, strict=True)
-    ]
+    sources = list(zip((views[repeat.view] for repeat in repeats), rows, columns, strict=True))
     return (
         np.stack([sample(view.pixels, down, across) for view, down, across in sources], axis=1),
         np.stack([marked_at(view.usable, down, across) for view, down, across in sources], axis=1),

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from texsynth.imaging.pictures import pixels_at
 from texsynth.imaging.pyramid import View
 from texsynth.search.field import Field
 from texsynth.search.ranking import Target
@@ -40,10 +41,6 @@ class FillLevel(Level):
     def _weights(self) -> np.ndarray:
         return self.picture.known + self.hole * _GUESS_WEIGHT
 
-    @cached_property
-    def _hole_pixels(self) -> np.ndarray:
-        return np.flatnonzero(self.hole)
-
     def target(self, estimate: np.ndarray) -> Target:
         return Target(estimate, self.grid, self._weights)
 
@@ -71,7 +68,8 @@ class FillLevel(Level):
         return vote_best(field, payload, taper(self.grid.extent), _MOST_BIAS)
 
     def render(self, field: Field) -> np.ndarray:
-        estimate, voted = self.picture.pixels.copy(), self.voted(field, self.ranker.atlas.guide)
-        pixels, shape = self._hole_pixels, (self.hole.size, -1)
-        estimate.reshape(shape)[pixels] = voted.reshape(shape).take(pixels, axis=0)
+        estimate = self.voted(field, self.ranker.atlas.guide)
+        guesses = pixels_at(estimate, self.hole)
+        estimate[:] = self.picture.pixels
+        estimate.reshape(self.hole.size, -1)[np.flatnonzero(self.hole)] = guesses
         return estimate

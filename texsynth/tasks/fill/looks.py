@@ -21,7 +21,7 @@ def pattern_of(view: View, colours: int, zoom: int = 1) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Looks:
-    """A view's `pattern`, by which repeats are found, and its `colour`, by which they are judged."""
+    """Repeats are found by a view's `pattern`, and judged by its `colour`."""
 
     pattern: np.ndarray
     colour: np.ndarray

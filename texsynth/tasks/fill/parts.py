@@ -1,4 +1,4 @@
-"""The thick parts of a hole, whose middles are too far from known pixels to be guessed from them."""
+"""The thick parts of a hole, whose middles are too far from known pixels to be guessed."""
 
 from dataclasses import dataclass
 

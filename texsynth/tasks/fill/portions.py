@@ -9,9 +9,10 @@ from texsynth.imaging.morphology import Box, bounds, distance_to
 
 _SURVEY_SIDE = 400  # Depths are measured on about this many samples along a side.
 _LONGEST = 1536  # A longer hole is cut in two, unless...
-_DEPTHS_UNCUT = 8  # ...it is within this many times its own depth.
+_DEPTHS_UNCUT = 5  # ...it is within this many times its own depth.
 _LEAST_CONTEXT = 1200  # Side of the region that is searched around a hole: several bays and floors.
-_DEPTHS_OF_CONTEXT = 6
+_DEPTHS_OF_CONTEXT = (2, 6)  # The margin around a hole: the least, and the usual...
+_MOST_CONTEXT = 11e6  # ...which gives way to keep the pixels, and so the memory, within this.
 _LEAST_MARGIN = 96
 _LEAST_SHELL = 48
 _MOST_SHELLS = 5
@@ -23,6 +24,10 @@ class Portion:
 
     box: Box
     hole: np.ndarray
+
+    @property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.hole))
 
 
 def portions(hole: np.ndarray, usable: np.ndarray) -> Iterator[Portion]:
@@ -73,20 +78,27 @@ def _regions(hole: np.ndarray, box: Box) -> Iterator[tuple[Box, int]]:
 
 def _context(region: Box, depth: int, usable: np.ndarray) -> Box:
     """A box around the region, widened until a fair share of it can be copied from."""
-    margin = max(_DEPTHS_OF_CONTEXT * depth, _LEAST_MARGIN)
+    least, margin = (max(depths * depth, _LEAST_MARGIN) for depths in _DEPTHS_OF_CONTEXT)
+    while margin > least and usable[_around(region, margin, usable.shape)].size > _MOST_CONTEXT:
+        margin = margin * 15 // 16
     while True:
-        spans = []
-        for span, side in zip(region, usable.shape, strict=True):
-            length = min(max(span.stop - span.start + 2 * margin, _LEAST_CONTEXT), side)
-            start = min(max((span.start + span.stop - length) // 2, 0), side - length)
-            spans.append(slice(start, start + length))
-        box = (spans[0], spans[1])
+        box = _around(region, margin, usable.shape)
         if (
             usable[box].shape == usable.shape
             or np.count_nonzero(usable[box]) > _LEAST_CONTEXT**2 / 8
         ):
             return box
         margin *= 2
+
+
+def _around(region: Box, margin: int, shape: tuple[int, ...]) -> Box:
+    """The region widened by a margin, which moves to the other side where it meets the frame."""
+    spans = []
+    for span, side in zip(region, shape, strict=True):
+        length = min(max(span.stop - span.start + 2 * margin, _LEAST_CONTEXT), side)
+        start = min(max((span.start + span.stop - length) // 2, 0), side - length)
+        spans.append(slice(start, start + length))
+    return spans[0], spans[1]
 
 
 def _shells(hole: np.ndarray, usable: np.ndarray) -> Iterator[np.ndarray]:

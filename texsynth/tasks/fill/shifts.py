@@ -113,7 +113,7 @@ class Frame:
     def _maps(
         self, corner: np.ndarray | tuple[int, int], width: int, way: int, found: np.ndarray
     ) -> np.ndarray:
-        """From a template at `corner`, mirrored if `way` is -1, to the corners where it is found."""
+        """From a template at `corner`, mirrored if `way` is -1, to where it is `found`."""
         moves = np.tile(np.diag([1.0, way, 1.0]), (len(found), 1, 1))
         moves[:, :2, 2] = found + np.array(
             [-corner[0], -corner[1] if way == 1 else corner[1] + width - 1]

@@ -2,12 +2,14 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from texsynth.imaging.morphology import Box, bounds, dilate, without_thin
+from texsynth.imaging.pictures import pixels_at
 from texsynth.imaging.pyramid import View, spread
 from texsynth.imaging.warp import project
 from texsynth.runtime.threads import parallel_map, side_by_side
@@ -34,7 +36,8 @@ _COMPONENTS = 12
 _INDEXED = 30_000  # Windows in the tree; neighbours and nudges reach the rest.
 _THIN = 4  # Gaps up to about twice this, on the layout level, do not spoil a repeat.
 _MARGIN = 16  # Around the hole, on the layout level: room for every window that touches it.
-_MOST_STEP = 0.3
+_COPY_PIXELS = 3e6  # Parts that are larger together get fewer copies each, to bound the memory.
+_MOST_STEP = 0.3  # On the rim, past which a difference is not levelled.
 _REPEATS_ELSEWHERE = 8
 
 
@@ -46,7 +49,7 @@ def lay_out(scene: Scene, effort: Effort, seed: int) -> tuple[list[Layout], list
     if not parts:
         return [], []
     finder = RepeatFinder.of(scene, effort)
-    finer = max(scene.level - 1, 0)
+    finer, area = max(scene.level - 1, 0), sum(part.core[part.box].size for part in parts)
     views, patterns = side_by_side(
         lambda: [_bridged(scene, view.at(scene.level)) for view in scene.views],
         lambda: [pattern_of(view.at(finer), scene.colours, 2) for view in scene.views],
@@ -59,7 +62,10 @@ def lay_out(scene: Scene, effort: Effort, seed: int) -> tuple[list[Layout], list
         if not repeats:
             return [], []
         layout = Layout.of(scene, views, part, judge, repeats)
-        return [layout], make_copies(scene, layout, patterns, effort.copies)
+        affordable = int(effort.copies * _COPY_PIXELS / (area * 4**scene.level))
+        return [layout], make_copies(
+            scene, layout, patterns, min(max(affordable, 2), effort.copies)
+        )
 
     found = parallel_map(lay_out_part, range(len(parts)))
     return [x for layouts, _ in found for x in layouts], [x for _, copies in found for x in copies]
@@ -78,6 +84,20 @@ class Solver:
     effort: Effort
     copies: list[Copy]
     window: int | None  # One size for every level, in place of the usual ones.
+    atlas: Atlas  # The scene's views and then the copies, with every channel.
+
+    @classmethod
+    def of(cls, scene: Scene, effort: Effort, copies: list[Copy], window: int | None) -> Self:
+        layers: list[View | Copy] = [*scene.views, *copies]
+        atlas = Atlas.of([Exemplar(x.pixels, x.pixels, x.usable) for x in layers], 1 << scene.level)
+        # Point the copies into the atlas, so that their own pixels can be freed.
+        moved = [
+            replace(
+                copy, pixels=atlas.payload[top:, left:][: len(copy.pixels), : copy.usable.shape[1]]
+            )
+            for copy, (top, left) in zip(copies, atlas.corners[len(scene.views) :], strict=True)
+        ]
+        return cls(scene, effort, moved, window, atlas)
 
     @cached_property
     def box(self) -> Box:
@@ -88,14 +108,6 @@ class Solver:
         zoom = 1 << (self.scene.level - level)
         rows, columns = (slice(span.start * zoom, span.stop * zoom) for span in self.box)
         return rows, columns
-
-    @cached_property
-    def atlas(self) -> Atlas:
-        """The scene's views and then the copies, with every channel."""
-        layers: list[View | Copy] = [*self.scene.views, *self.copies]
-        return Atlas.of(
-            [Exemplar(x.pixels, x.pixels, x.usable) for x in layers], 1 << self.scene.level
-        )
 
     @cached_property
     def _guides(self) -> View:
@@ -132,10 +144,10 @@ class Solver:
         """Every channel of the hole's pixels, in reading order."""
         voted, colours = level.voted(field, self.atlas.payload), self.scene.colours
         rim = level.picture.known & dilate(level.hole, 1)
-        values = voted[level.hole]
-        values[:, :colours] += seam_correction(
-            level.picture.pixels, voted[..., :colours], rim, _MOST_STEP
-        )[level.hole]
+        steps = pixels_at(level.picture.pixels, rim) - pixels_at(voted, rim)[:, :colours]
+        values = pixels_at(voted, level.hole)
+        del voted
+        values[:, :colours] += seam_correction(steps, rim, level.hole, _MOST_STEP)
         return values
 
     def _level(self, level: int) -> FillLevel:
@@ -179,7 +191,7 @@ class Solver:
         return np.sqrt(errors / errors.min(axis=1, keepdims=True, initial=1e9))
 
     def _elsewhere(self, centres: np.ndarray, level: int) -> np.ndarray:
-        """Where the plain repeats lead in the picture itself: they often hold for thin parts too."""
+        """Where the plain repeats lead in the picture: they often hold for thin parts too."""
         maps = [c.homography for c in self.copies if c.repeat.view == 0 and not c.repeat.mirrored]
         if not maps or (level == 0 and self.scene.level):
             return np.zeros((len(centres), 0, 2), np.int32)

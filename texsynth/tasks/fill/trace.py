@@ -76,4 +76,4 @@ def draw_origins(solver: Solver, level: FillLevel, field: Field) -> np.ndarray:
     origins = np.zeros((*scene.hole.shape, 3), np.float32)
     origins[..., 1], origins[..., 0] = np.indices(scene.hole.shape)
     origins[solver.box_at(0)][level.hole] = np.column_stack([places[:, ::-1], views > 0])
-    return as_bytes(origins / np.float32([*scene.hole.shape[::-1], 1]))
+    return as_bytes(origins / np.array([*scene.hole.shape[::-1], 1], np.float32))

@@ -82,7 +82,7 @@ def synthesize(
     examples = read_sources(example, "example")
     if not examples:
         raise InputError("there is no example: give at least one picture")
-    first, first_usable = examples[0]
+    first = examples[0][0]
     companions = _read_companions(also, [usable for _, usable in examples])
     encodings = [
         Encoding.of(image, f"example {n}", usable) for n, (image, usable) in enumerate(examples, 1)

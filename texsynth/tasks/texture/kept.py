@@ -34,6 +34,6 @@ class Kept:
     def blend_into(self, colour: np.ndarray) -> None:
         """Remove, in place, any step in light between the voted pixels and the kept ones."""
         known = self.paste(self.view.known, np.zeros(colour.shape[:2], bool))
-        given = self.paste(self.view.pixels[..., : colour.shape[2]], colour.copy())
         rim = known & dilate(~known, 1)
-        colour += seam_correction(given, colour, rim, _MOST_LIGHT, settled=~dilate(rim, _FADE))
+        near, given = dilate(rim, _FADE), self.view.pixels[rim[self.box], : colour.shape[2]]
+        colour[near] += seam_correction(given - colour[rim], rim, near, _MOST_LIGHT, settled=~near)

@@ -90,5 +90,5 @@ def stitch(
     places = np.roll(np.vstack(in_bands(cut, height, _BAND_ROWS)), (down.turn, across.turn), (0, 1))
     return (
         np.stack(np.divmod(places, width), axis=2)
-        - np.stack(np.indices(places.shape), axis=2) * step
+        - np.moveaxis(np.indices(places.shape), 0, 2) * step
     )
