@@ -113,7 +113,7 @@ def test_the_target_wins_where_the_source_disagrees(low, source, truth, result):
     blocked[car] = data.gravel()[:48, :64, None]
     changed = super_resolve(low, blocked, scale=4)
     assert psnr(changed.image, truth, car) > psnr(resized(low, 4), truth, car)
-    assert psnr(changed.image, truth, np.s_[16:70, 16:144]) > 38
+    assert psnr(changed.image, truth, np.s_[16:70, 16:144]) > psnr(resized(low, 4), truth) + 15
 
 
 def test_two_sources_both_give_their_detail(low, truth):

@@ -23,7 +23,9 @@ class Effort:
     phases: int  # Of the examples' small grid that are indexed, along each axis; at least.
     components: int
     shapes: int  # Filters of the regression.
-    grain: bool = True  # Clean the edges and restore the grain.
+    mirrored: bool = False  # Add a mirror image of each example.
+    rehearsed: bool = False  # Add a first result, reduced, to the examples.
+    grain: float = 0.6  # Share of the best matches' grain that is restored; with 0, no finishing.
     colour: bool = True  # Take real detail in colour, and not only in brightness.
 
 
@@ -34,7 +36,7 @@ EFFORTS: dict[Quality, Effort] = {
         phases=1,
         components=8,
         shapes=2,
-        grain=False,
+        grain=0,
         colour=False,
     ),
     "standard": Effort(
@@ -45,10 +47,13 @@ EFFORTS: dict[Quality, Effort] = {
         shapes=12,
     ),
     "best": Effort(
-        (Pass(9, 1, keep=6, rounds=3, leaves=4), Pass(5, 1, keep=8, rounds=1, leaves=6)),
+        (Pass(9, 2, keep=10, rounds=4, leaves=12), Pass(5, 1, keep=8, rounds=1, leaves=6)),
         example_pixels=1_000_000,
-        phases=4,
+        phases=2,
         components=12,
-        shapes=32,
+        shapes=24,
+        mirrored=True,
+        rehearsed=True,
+        grain=0.8,  # More matches average more of it away.
     ),
 }

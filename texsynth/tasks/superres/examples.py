@@ -43,6 +43,8 @@ class Examples:
         pieces = [piece for piece in pieces if all_in_window(piece[1], room).any()]
         if not pieces:
             return None
+        if effort.mirrored:
+            pieces += [(pixels[:, ::-1], usable[:, ::-1]) for pixels, usable in pieces]
         prepared = parallel_map(lambda piece: _prepared(piece, guide), pieces)
         atlas = Atlas.of([searched for _, searched in prepared])
         rankers = {each.size: Ranker(atlas, guide.metric(each.size)) for each in effort.passes}

@@ -9,10 +9,7 @@ from texsynth.runtime.threads import in_bands
 _STEPS, _RATE = 3, np.float32(0.1)  # Of the diffusion: together a blur of under a pixel.
 _EDGE = np.float32(0.03)  # A step between pixels higher than this is an edge, and is kept.
 _GRAIN_WIDTH = 0.9  # σ in sharp pixels: coarser differences between matches are errors.
-_GRAIN_SHARE, _GRAIN_LIMIT = (
-    np.float32(0.6),
-    np.float32(0.06),
-)  # More costs more truth than it gains.
+_GRAIN_LIMIT = np.float32(0.06)  # Stronger differences are misplaced edges, and are held back.
 _NOISY = 1 / 255
 _BAND_ROWS = 64
 
@@ -28,15 +25,15 @@ def grain_of(sharpest: np.ndarray, mean: np.ndarray, noise: float) -> np.ndarray
     return grain
 
 
-def finished(high: np.ndarray, grain: np.ndarray, strength: np.ndarray) -> np.ndarray:
-    """Diffuse all but the edges of `high` (Perona and Malik), then add the faint part of `grain`.
+def finished(high: np.ndarray, grain: np.ndarray, share: float, strength: np.ndarray) -> np.ndarray:
+    """Diffuse all but the edges of `high` (Perona and Malik), then add a `share` of faint `grain`.
 
     `strength` scales both, from 0 to 1, for each small pixel.
     """
     result, zoom = np.empty_like(high), len(high) // len(strength)
     strength = strength.astype(np.float32).repeat(zoom, axis=1)
     in_bands(
-        lambda *band: _finish(high, grain, strength, result, *band),
+        lambda *band: _finish(high, grain, np.float32(share), strength, result, *band),
         len(high),
         _BAND_ROWS,
     )
@@ -47,6 +44,7 @@ def finished(high: np.ndarray, grain: np.ndarray, strength: np.ndarray) -> np.nd
 def _finish(
     high: np.ndarray,
     grain: np.ndarray,
+    share: np.float32,
     strength: np.ndarray,
     result: np.ndarray,
     start: int,
@@ -77,5 +75,5 @@ def _finish(
     for y in range(start, stop):
         row, scale, extra, out = band[y - top], strength[y // zoom], grain[y], result[y]
         for x in range(width):
-            value = row[x] + _GRAIN_SHARE * scale[x] * extra[x] / (one + limit * abs(extra[x]))
+            value = row[x] + share * scale[x] * extra[x] / (one + limit * abs(extra[x]))
             out[x] = min(max(value, np.float32(0)), one)

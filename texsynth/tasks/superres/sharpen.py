@@ -75,7 +75,7 @@ def sharpen(
         high, grain = side_by_side(
             first_estimate, lambda: grain_of(found.sharpest, found.mean, degradation.noise)
         )
-        return make_consistent(finished(high, grain, 1 - trust)), found.unexplained
+        return make_consistent(finished(high, grain, effort.grain, 1 - trust)), found.unexplained
 
     if teachers:
         high, unexplained = _blended(parallel_map(restored, range(len(teachers))))

@@ -1,14 +1,22 @@
 """The sets of examples that a scene offers."""
 
 import math
+from dataclasses import replace
 
+import numpy as np
+
+from texsynth.imaging.morphology import dilate
+from texsynth.imaging.raster import Piece
+from texsynth.imaging.resample import blur, resize
 from texsynth.runtime.memo import Memo
 from texsynth.runtime.threads import side_by_side
-from texsynth.tasks.superres.effort import Effort
+from texsynth.tasks.superres.effort import EFFORTS, Effort
 from texsynth.tasks.superres.examples import Examples
 from texsynth.tasks.superres.guide import Guide
 from texsynth.tasks.superres.pieces import own_pieces, source_pieces
+from texsynth.tasks.superres.regression import SIDE
 from texsynth.tasks.superres.scene import Scene
+from texsynth.tasks.superres.sharpen import sharpen
 
 # The target is richer in fine detail than the result should be, so as its own example it can teach
 # only a doubling. These sizes of it are relative to half of the result's.
@@ -17,6 +25,10 @@ _OWN_SIZES_BESIDE = (0.4,)  # Beside a source, more of it only distracts the sea
 _OWN_SHARE = 0.25  # Of the budget, for each level of the target's own pyramid.
 _RESULT_PER_EXAMPLE = 6  # A larger result repays more examples, in proportion,
 _MAX_EXAMPLE_PIXELS = 2_000_000  # up to this many, which bounds the index.
+
+_REHEARSAL = EFFORTS["standard"]
+_REHEARSAL_SIZES = (0.6, 0.4)  # At these, a first result is about as sharp as a true one.
+_EDGE, _EDGE_REACH = 0.1, 6  # A step in brightness, and the small pixels kept around it.
 
 _shared: Memo[Examples | None] = Memo(size=6)
 
@@ -43,6 +55,9 @@ def teachers_for(scene: Scene, guide: Guide, effort: Effort, seed: int) -> list[
             for overlap, pieces in zip(scene.overlaps, found, strict=True)
             for pixels, usable in pieces
         ]
+        if effort.rehearsed and not guide.window:
+            quick = Examples.learn(toned + own, guide, _REHEARSAL, seed)
+            own += _rehearsed(scene, quick, budget) if quick else []
         return Examples.learn(toned + own, guide, effort, seed)
 
     def learn_similar() -> Examples | None:
@@ -56,3 +71,22 @@ def teachers_for(scene: Scene, guide: Guide, effort: Effort, seed: int) -> list[
             _shared.get((sources, guide, effort, channels, budget, seed), learn_similar)
         )
     return [examples for examples in teachers if examples is not None]
+
+
+def _rehearsed(scene: Scene, examples: Examples, budget: int) -> list[Piece]:
+    """A first result, reduced: in perspective, the near repeats then teach the far ones.
+
+    Only its edges are offered. Its walls would match well, yet lack the grain of real ones.
+    """
+    bare, pieces = replace(scene, overlaps=(), views=()), []
+    for grey, known in own_pieces(scene.target, [1.0], 1, budget / scene.zoom**2):
+        rows, columns = map(range, known.shape)
+        if min(known.shape) <= _REHEARSAL.passes[0].size:
+            continue
+        high = sharpen((grey, known), (rows, columns), bare, [examples], _REHEARSAL).brightness
+        edges = dilate(np.abs(grey - blur(grey, 1.5))[..., 0] > _EDGE, _EDGE_REACH)
+        usable = edges & ~dilate(np.pad(~known, 1, constant_values=True), SIDE // 2 + 1)[1:-1, 1:-1]
+        for size in _REHEARSAL_SIZES:
+            shape = (round(len(high) * size), round(high.shape[1] * size))
+            pieces.append((resize(high, shape)[..., None], resize(usable, shape) > 0.5))
+    return pieces
