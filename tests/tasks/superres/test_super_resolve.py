@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -268,3 +269,30 @@ def test_bad_requests_name_their_cause(low, options, cause):
 def test_a_source_no_sharper_than_the_target_asks_for_the_scale(truth):
     with pytest.raises(InputError, match=r"only 1\.00 times.*--scale"):
         super_resolve(truth, truth[:, :200])
+
+
+@given(
+    st.tuples(st.integers(1, 50), st.integers(1, 50)),
+    st.tuples(st.integers(0, 100), st.integers(0, 100), st.integers(1, 200), st.integers(1, 200)),
+    st.sampled_from([None, 1.25, 2, 3.5, 4, 8]),
+    st.sampled_from([None, None, 8, 21]),
+    st.sampled_from(["draft", "standard", "best"]),
+    st.sampled_from(["plain", "grey", "flat", "speckled", "viewed"]),
+)
+def test_any_source_gives_a_sane_result_or_a_refusal(
+    facade, size, part, scale, window, quality, kind
+):
+    scene, (top, left, height, width) = facade[300:, 300:], part
+    low, source = resized(scene[:400, :400], 1 / 4)[: size[0], : size[1]], scene[top:, left:]
+    source, mask = source[:height, :width], np.ones((height, width), bool)
+    mask[::47, ::53] = kind != "speckled"
+    source = {"grey": source[..., 1], "flat": source * 0}.get(kind, source)
+    views = [low[1:, 1:]] if kind == "viewed" else []
+    options = {"scale": scale, "window": window, "quality": quality, "views": views}
+    try:
+        image = super_resolve(low / 255, Source(source, mask), **options).image
+    except InputError as refusal:
+        assert re.search("give --scale|source 1 is too small|view 1", str(refusal))
+    else:
+        back = np.asarray(Image.fromarray(np.float32(image[..., 1])).resize(size[::-1], Image.BOX))
+        assert np.abs(back - low[..., 1] / 255).mean() < 0.05

@@ -24,6 +24,7 @@ _FLAT_SHARE = 0.2  # down to this share of the flattest.
 _NOISE_MARGIN = 1.5  # The regression expects more than the mean noise, which gathers at edges.
 _LESSONS = 2000  # Windows from which each filter of the regression is learnt.
 _PIXELS_PER_SHAPE = 1000  # Small pixels of example, without which a filter would overfit.
+_BLANK = 1e-4
 _INDEX_LIMIT = 1 << 19
 
 
@@ -38,9 +39,13 @@ class Examples:
 
     @classmethod
     def learn(cls, pieces: Sequence[Piece], guide: Guide, effort: Effort, seed: int) -> Self | None:
-        """None if no piece has room for a window."""
+        """None if every piece is blank, or has no room for a window."""
         room = room_needed(guide, effort)
-        pieces = [piece for piece in pieces if all_in_window(piece[1], room).any()]
+        pieces = [
+            (pixels, usable)
+            for pixels, usable in pieces
+            if np.ptp(pixels) > _BLANK and all_in_window(usable, room).any()
+        ]
         if not pieces:
             return None
         if effort.mirrored:
