@@ -60,7 +60,7 @@ class Forecaster:
         return np.maximum((shown * planes).mean(axis=0) @ self.shares - means, 0), means
 
     def ring_errors(self, homographies: np.ndarray, looks: Looks) -> np.ndarray:
-        """(repeat, cell, 2): the summed error, and the weight that it was summed over.
+        """(repeat, cell, 2): the summed root of the error, and the weight that it was summed over.
 
         Both sides are reduced to pattern, roughness and light over the very same points.
         """
@@ -76,7 +76,9 @@ class Forecaster:
         errors = pattern + _ROUGHNESS_WEIGHT * (mine - other) ** 2 + _LIGHT_WEIGHT * light
         weights = seen @ self.shares
         unseen = _UNSEEN * (self.shares.sum(axis=0) - weights)
-        return np.stack([errors + unseen * self.blind, weights + unseen], axis=2)
+        errors, weights = np.maximum(errors + unseen * self.blind, 0), weights + unseen
+        # Roots, so that one cell on the edge of a shadow does not outvote all the others.
+        return np.stack([np.sqrt(errors * weights), weights], axis=2)
 
     def expected(self, ring_errors: np.ndarray, spots: np.ndarray) -> np.ndarray:
         """The (repeat, spot) errors to expect: mostly those of the nearest cells."""
@@ -84,7 +86,9 @@ class Forecaster:
         distances = np.sqrt(1 + down * down + across * across, dtype=np.float32)
         nearness, totals = distances**-_FALL, self.shares.sum(axis=0)
         nearness = nearness / (nearness @ totals)[:, None] + _OVERALL / totals.sum()
-        return (ring_errors[..., 0] @ nearness.T) / (ring_errors[..., 1] @ nearness.T) + _NOISE
+        return (
+            (ring_errors[..., 0] @ nearness.T) / (ring_errors[..., 1] @ nearness.T)
+        ) ** 2 + _NOISE
 
     def choose(self, expected: np.ndarray, most: int) -> list[int]:
         """Greedily, the repeats that together leave the least error at the core's spots."""

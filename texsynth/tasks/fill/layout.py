@@ -24,6 +24,8 @@ _SOFTNESS = 0.3  # Share of the consensus in the start, which lets the search mo
 # A pixel's costs, beside the clash of 1 for each unit of difference along a seam.
 _FORECAST_COST = 0.1
 _DISSENT_COST = 0.1
+_DRIFT_COST = 0.07  # From the light of the surroundings: no patch of sun deep in a shadow.
+_DRIFT_BLUR = 3.0
 _RIM_COST = 5.0
 _ABSENT_COST = 0.5
 
@@ -84,6 +86,9 @@ class Layout:
         costs = (
             _FORECAST_COST * np.sqrt(errors) + _DISSENT_COST * np.sqrt(dissent) + _RIM_COST * rim
         )
+        drift = (layers - views[0].pixels[part.box][:, :, None]) * present[..., None]
+        drift = blur(drift.reshape(*shape, -1), _DRIFT_BLUR).reshape(drift.shape)
+        costs += _DRIFT_COST * np.sqrt(_mean_square(drift))
         costs[~present] = _ABSENT_COST
         free = scene.holes[-1][part.box]
         labels = choose_layers(layers, present, costs, free)

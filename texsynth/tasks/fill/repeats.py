@@ -93,9 +93,8 @@ class RepeatFinder:
         def judged(maps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             errors = judge.ring_errors(maps, looks)
             if view == 0:
-                errors[..., 0] *= _unlikeliness(maps, part.centre, plane, max(looks.usable.shape))[
-                    :, None
-                ]
+                factors = _unlikeliness(maps, part.centre, plane, max(looks.usable.shape))
+                errors[..., 0] *= np.sqrt(factors)[:, None]
             shown = marked_at(looks.usable, *project(maps, judge.spots))
             return errors, np.where(shown, judge.expected(errors, judge.spots), np.inf)
 
