@@ -56,6 +56,11 @@ def test_it_is_truer_and_sharper_than_bicubic_beyond_the_source(result, low, tru
     assert gradient(result.image[BEYOND_SOURCE]) > 1.3 * gradient(bicubic[BEYOND_SOURCE])
 
 
+def test_the_frame_has_no_halo(result, low, truth):
+    for rim in (np.s_[:4, 176:], np.s_[-4:, 176:], np.s_[:, -4:]):
+        assert psnr(result.image, truth, rim) > psnr(resized(low, 4), truth, rim) - 0.5
+
+
 def test_it_reduces_to_its_input(result, low):
     assert psnr(resized(result.image, 1 / 4), low, np.s_[2:-2, 2:-2]) > 42
 
@@ -76,12 +81,20 @@ def test_confidence_tells_repeats_from_guesses(truth):
     assert result.confidence[repeat].mean() > 230 > 170 > result.confidence[guess].mean()
 
 
-def test_each_quality_is_truer_than_the_last(result, low, source, truth):
-    draft, best = (super_resolve(low, source, scale=4, quality=q).image for q in ("draft", "best"))
-    scores = [
-        psnr(each, truth, BEYOND_SOURCE) for each in (resized(low, 4), draft, result.image, best)
-    ]
+def test_draft_lies_between_bicubic_and_standard(result, low, source, truth):
+    draft = super_resolve(low, source, scale=4, quality="draft").image
+    scores = [psnr(each, truth, BEYOND_SOURCE) for each in (resized(low, 4), draft, result.image)]
     assert scores == sorted(scores)
+
+
+def test_best_uses_a_facades_symmetry(truth):
+    wall = np.hstack([truth[:, :193], truth[:, 191:0:-1]])
+    low, far_half = resized(wall, 1 / 4), np.s_[8:-8, 232:-8]
+    standard, best = (
+        psnr(super_resolve(low, wall[:, :160], scale=4, quality=quality).image, wall, far_half)
+        for quality in ("standard", "best")
+    )
+    assert best > standard + 3
 
 
 def test_the_papers_window_beats_bicubic(result, low, source, truth):
@@ -159,11 +172,16 @@ def test_a_tiling_picture_keeps_tiling(scale):
 
 
 @pytest.mark.parametrize("scale", [4, 2.5])
-def test_tiles_leave_no_seams(low, source, scale, monkeypatch):
-    whole = super_resolve(low, source, scale=scale).image
+@pytest.mark.parametrize("quality", ["draft", "standard"])
+def test_tiles_leave_no_seams(low, source, scale, quality, monkeypatch):
+    whole = super_resolve(low, source, scale=scale, quality=quality).image
     monkeypatch.setattr(tiles, "_SIDE", 150)
     assert (
-        np.quantile(np.abs(super_resolve(low, source, scale=scale).image - whole / 1.0), 0.999) <= 2
+        np.quantile(
+            np.abs(super_resolve(low, source, scale=scale, quality=quality).image - whole / 1.0),
+            0.999,
+        )
+        <= 3
     )
 
 

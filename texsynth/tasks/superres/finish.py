@@ -10,7 +10,7 @@ _STEPS, _RATE = 3, np.float32(0.1)  # Of the diffusion: together a blur of under
 _EDGE = np.float32(0.03)  # A step between pixels higher than this is an edge, and is kept.
 _GRAIN_WIDTH = 0.9  # σ in sharp pixels: coarser differences between matches are errors.
 _GRAIN_LIMIT = np.float32(0.06)  # Stronger differences are misplaced edges, and are held back.
-_NOISY = 1 / 255
+_NOISY = 1 / 255  # At this noise, half of the mean's finest detail is added again.
 _BAND_ROWS = 64
 
 

@@ -17,6 +17,7 @@ from texsynth.tasks.superres.scene import Overlap
 _MAX_GAIN = 2.0  # Between the two pictures' local contrast, after the tone curve.
 _MISFITS = 4.0  # The two agree if they differ by less than this many times the usual variance,
 _SHARE = 0.04  # plus this share of the local variance.
+_ISLAND = 6.0  # σ in small pixels of the surroundings, most of which must agree too.
 _MAX_MISFIT = 0.012  # Three grey levels: more is no longer noise, however usual.
 
 
@@ -96,4 +97,7 @@ def _compared(
     shared, other = blur(np.dstack([mine * theirs, theirs * theirs]), 4.0).transpose(2, 0, 1)
     gain = np.clip((shared + floor) / (other + floor), 1 / _MAX_GAIN, _MAX_GAIN)
     gap, own = blur(np.dstack([(mine - gain * theirs) ** 2, mine * mine]), 1.2).transpose(2, 0, 1)
-    return gain, 1 / (1 + np.minimum(gap / (floor + _SHARE * own), 100) ** 4)
+    agreement = weights / (1 + np.minimum(gap / (floor + _SHARE * own), 100) ** 4)
+    # A dark patch of a car agrees with any dark wall, so an island of agreement does not count.
+    around = blur(agreement, _ISLAND) / (blur(weights, _ISLAND) + 1e-6)
+    return gain, agreement * np.clip(4 * around - 2, 0, 1)

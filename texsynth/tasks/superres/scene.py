@@ -41,9 +41,7 @@ class Scene:
     shape: tuple[int, int]
     degradation: Degradation
     overlaps: tuple[Overlap, ...]
-    similar: tuple[
-        Placement, ...
-    ]  # Sources that were not found, taken to be at the result's scale.
+    similar: tuple[Placement, ...]  # Sources that were not found; at the result's scale.
     views: tuple[Placement, ...]
     notes: tuple[str, ...]
 

@@ -19,9 +19,9 @@ from texsynth.tasks.superres.scene import Scene
 from texsynth.tasks.superres.sharpen import sharpen
 
 _SIDE = 1536  # Of a tile, in sharp pixels, at most.
-_ALIGNED = 6  # Tiles start at multiples of every stride, so that neighbours use the same windows.
+_ALIGNED = 4  # Tiles start at multiples of every stride, so that neighbours use the same windows.
 _MARGIN = 12  # Small pixels of context: as far as a window and its neighbours reach.
-_FRAME_MARGIN = 6  # Beyond the frame there is only a mirror image to see.
+_FRAME_MARGIN = 8  # Beyond the frame there is only a mirror image to see.
 _BAND_ROWS = 64
 
 
