@@ -46,6 +46,10 @@ class Lattice:
         patterns = [_pattern(example.at(level), colours, light) for example in examples]
         likeness, centre = _correlation(patterns[0], patterns[0])
         found = [_period(likeness, centre), _period(likeness.T, centre[::-1])]
+        if found[0] is not None and found[1] is not None:
+            # A repeat that also steps a floor or a bay aside is a diagonal of the same grid.
+            down = found[0] - round(found[0][1] / found[1][0]) * found[1][::-1]
+            found = [down, found[1] - round(found[1][1] / found[0][0]) * found[0][::-1]]
         gridded = all(
             period is None or _is_grid(period, values, middle)
             for period, values, middle in zip(
@@ -67,7 +71,7 @@ class Lattice:
             anchors[number] = _summit(likeness, np.unravel_index(likeness.argmax(), likeness.shape))
             anchors[number] = (anchors[number] - centre) * 2**level
             locked &= likeness.max() > _LEAST_LIKENESS
-        if abs(np.linalg.det(vectors)) < 0.5 * np.hypot(*vectors.T).prod():
+        if abs(np.linalg.det(vectors)) <= 0.5 * np.hypot(*vectors.T).prod():
             locked[:] = False  # Diagonal stripes: both axes found the same repeat.
         if not locked.any():
             return cls(np.eye(2), locked, anchors, gridded=False)
