@@ -21,6 +21,7 @@ from texsynth.tasks.superres.views import fuse_views
 
 _TRUSTED = 0.9  # Real detail that is trusted this far needs no search.
 _PREFERENCE = 3  # Between sets of examples, a pixel weighs each by this power of 1 / error.
+_HANDICAP = 1.6  # A foreign source must match clearly better: among many windows, some do by luck.
 _CLOSE = 0.3  # A match that leaves this share of the variance unexplained has half the confidence.
 _NOISE_FLOOR = 4.0  # Times the noise's variance, since JPEG's errors gather at edges.
 _NOISE_WIDTH = 1.4  # σ in small pixels: slower differences than this are kept.
@@ -110,7 +111,7 @@ def _blended(results: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, 
     """Mix (picture, error) pairs, favouring at each place the one that matched better."""
     high, error = results[0]
     for other, other_error in results[1:]:
-        share = 1 / (1 + ((other_error + 1e-3) / (error + 1e-3)) ** _PREFERENCE)
+        share = 1 / (1 + (_HANDICAP * (other_error + 1e-3) / (error + 1e-3)) ** _PREFERENCE)
         high += resize(share, high.shape) * (other - high)
         error = error + share * (other_error - error)
     return high, error
