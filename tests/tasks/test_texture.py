@@ -149,3 +149,9 @@ def test_any_sizes_give_only_the_examples_shades(size, shape, tileable, keep, st
 def test_impossible_requests_are_refused_by_name(arguments, cause):
     with pytest.raises(InputError, match=cause):
         synthesize(**{"example": np.zeros((40, 40), np.uint8), "shape": (50, 50), **arguments})
+
+
+def test_diagonal_stripes_count_as_one_repeat():
+    stripes = (np.indices((120, 120)).sum(axis=0) // 9 % 2 * 200).astype(np.uint8)
+    result = synthesize(stripes, (200, 200)).image > 100
+    assert (result[1:, :-1] == result[:-1, 1:]).mean() > 0.97
