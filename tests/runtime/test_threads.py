@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -46,3 +47,28 @@ def test_an_error_in_nested_work_reaches_the_caller(monkeypatch):
     monkeypatch.setenv("TEXSYNTH_THREADS", "2")
     with pytest.raises(ZeroDivisionError):
         parallel_map(lambda n: parallel_map(lambda m: 1 / (n - m), range(5)), range(4, 9))
+
+
+def test_a_caller_that_holds_a_lock_finishes_while_other_work_waits_for_it(monkeypatch):
+    monkeypatch.setenv("TEXSYNTH_THREADS", "2")
+    lock, blocked = threading.Lock(), threading.Semaphore(0)
+
+    def needs_lock(_):
+        blocked.release()
+        if got := lock.acquire(timeout=10):
+            lock.release()
+        return got
+
+    with ThreadPoolExecutor(1) as other:
+        with lock:
+            theirs = other.submit(parallel_map, needs_lock, range(2))
+            assert blocked.acquire(timeout=10) and blocked.acquire(timeout=10)
+            assert parallel_map(abs, [-1, -2, -3]) == [1, 2, 3]
+        assert theirs.result() == [True, True]
+
+
+def test_an_error_in_any_item_reaches_the_caller(monkeypatch):
+    monkeypatch.setenv("TEXSYNTH_THREADS", "3")
+    for bad in range(6):
+        with pytest.raises(ZeroDivisionError):
+            parallel_map(lambda item: 1 / item, range(-bad, 6 - bad))

@@ -110,7 +110,7 @@ def fill_holes(
     if not known.any():
         raise InputError("the mask covers the whole picture: leave something to copy from")
 
-    target, colour = Raster.of(samples, usable, "the image"), colour_of(result)
+    target, colour = Raster.of(result, usable, "the image"), colour_of(result)
     filler = Filler(
         colour,
         Encoding.of(colour, "the image", known),

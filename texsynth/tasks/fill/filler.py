@@ -14,8 +14,9 @@ from texsynth.tasks.fill import trace
 from texsynth.tasks.fill.effort import Effort
 from texsynth.tasks.fill.exact import exact_copies
 from texsynth.tasks.fill.portions import Portion
+from texsynth.tasks.fill.prepare import lay_out
 from texsynth.tasks.fill.scene import Scene
-from texsynth.tasks.fill.solve import COARSE_WINDOW, Solver, lay_out
+from texsynth.tasks.fill.solve import COARSE_WINDOW, Solver
 from texsynth.tasks.fill.sources import OtherPhotograph
 
 _LAYOUT_SIDE = 320  # The layout is found on the first level with fewer pixels a side than this...
@@ -69,7 +70,7 @@ class Filler:
         scene, window = self._scene(portion)
         layouts, copies = lay_out(scene, self.effort, self.seed)
         solver = Solver.of(scene, self.effort, copies, window)
-        copies = solver.copies
+        del copies
         start = solver.start(layouts)
         progress(0.5)  # The layout takes about half of the time.
         steps = []
@@ -79,7 +80,7 @@ class Filler:
         level, last = steps[-1]
         if self.tracing:
             pictures = {
-                "repeats": trace.draw_repeats(scene, copies),
+                "repeats": trace.draw_repeats(scene, solver.copies),
                 "layout": trace.as_bytes(start),
             }
             for number, (each, its_field) in enumerate(steps, 1):

@@ -1,4 +1,4 @@
-"""Fill one scene: lay out its repeats, then search and vote from coarse to fine."""
+"""Search and vote over a hole from coarse to fine, starting from its layouts."""
 
 import itertools
 from collections.abc import Iterator
@@ -8,25 +8,21 @@ from typing import Self
 
 import numpy as np
 
-from texsynth.imaging.morphology import Box, bounds, dilate, without_thin
+from texsynth.imaging.morphology import Box, bounds, dilate
 from texsynth.imaging.pictures import pixels_at
 from texsynth.imaging.pyramid import View, spread
 from texsynth.imaging.warp import project
-from texsynth.runtime.threads import parallel_map, side_by_side
+from texsynth.runtime.threads import parallel_map
 from texsynth.search.exemplar import Atlas, Exemplar
 from texsynth.search.field import Field, Grid
 from texsynth.search.index import PatchIndex
 from texsynth.search.ranking import Metric, Ranker
 from texsynth.synthesis.levelling import seam_correction
 from texsynth.synthesis.optimize import optimize
-from texsynth.tasks.fill.copies import Copy, make_copies
+from texsynth.tasks.fill.copies import Copy
 from texsynth.tasks.fill.effort import Effort
-from texsynth.tasks.fill.forecast import Forecaster
 from texsynth.tasks.fill.layout import Layout
 from texsynth.tasks.fill.levels import FillLevel
-from texsynth.tasks.fill.looks import pattern_of
-from texsynth.tasks.fill.parts import thick_parts
-from texsynth.tasks.fill.repeats import RepeatFinder
 from texsynth.tasks.fill.scene import Scene
 
 COARSE_WINDOW = 12
@@ -34,46 +30,9 @@ _FINE_WINDOW = 16
 _MEAN_WEIGHT = 0.4  # Some of a difference in colour is corrected, so it counts for less.
 _COMPONENTS = 12
 _INDEXED = 30_000  # Windows in the tree; neighbours and nudges reach the rest.
-_THIN = 4  # Gaps up to about twice this, on the layout level, do not spoil a repeat.
 _MARGIN = 16  # Around the hole, on the layout level: room for every window that touches it.
-_COPY_PIXELS = 3e6  # Parts that are larger together get fewer copies each, to bound the memory.
 _MOST_STEP = 0.3  # On the rim, past which a difference is not levelled.
 _REPEATS_ELSEWHERE = 8
-
-
-def lay_out(scene: Scene, effort: Effort, seed: int) -> tuple[list[Layout], list[Copy]]:
-    """Find the repeats of each thick part of the hole, and copy the best over it."""
-    parts = thick_parts(
-        scene.holes[-1], scene.picture.at(scene.level).known, effort.parts, effort.rings
-    )
-    if not parts:
-        return [], []
-    finder = RepeatFinder.of(scene, effort)
-    finer, area = max(scene.level - 1, 0), sum(part.core[part.box].size for part in parts)
-    views, patterns = side_by_side(
-        lambda: [_bridged(scene, view.at(scene.level)) for view in scene.views],
-        lambda: [pattern_of(view.at(finer), scene.colours, 2) for view in scene.views],
-    )
-
-    def lay_out_part(number: int) -> tuple[list[Layout], list[Copy]]:
-        part = parts[number]
-        judge = Forecaster.of(part, finder.looks[0])
-        repeats = finder.find(part, judge, np.random.default_rng([seed, number]))
-        if not repeats:
-            return [], []
-        layout = Layout.of(scene, views, part, judge, repeats)
-        affordable = int(effort.copies * _COPY_PIXELS / (area * 4**scene.level))
-        return [layout], make_copies(
-            scene, layout, patterns, min(max(affordable, 2), effort.copies)
-        )
-
-    found = parallel_map(lay_out_part, range(len(parts)))
-    return [x for layouts, _ in found for x in layouts], [x for _, copies in found for x in copies]
-
-
-def _bridged(scene: Scene, view: View) -> View:
-    usable = ~without_thin(~view.usable, _THIN)
-    return View(spread(scene.colour(view), view.usable[..., None]), usable, usable)
 
 
 @dataclass(frozen=True, eq=False)
