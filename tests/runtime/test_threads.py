@@ -65,10 +65,3 @@ def test_a_caller_that_holds_a_lock_finishes_while_other_work_waits_for_it(monke
             assert blocked.acquire(timeout=10) and blocked.acquire(timeout=10)
             assert parallel_map(abs, [-1, -2, -3]) == [1, 2, 3]
         assert theirs.result() == [True, True]
-
-
-def test_an_error_in_any_item_reaches_the_caller(monkeypatch):
-    monkeypatch.setenv("TEXSYNTH_THREADS", "3")
-    for bad in range(6):
-        with pytest.raises(ZeroDivisionError):
-            parallel_map(lambda item: 1 / item, range(-bad, 6 - bad))

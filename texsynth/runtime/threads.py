@@ -5,9 +5,10 @@ import functools
 import os
 import sys
 import threading
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -18,6 +19,8 @@ Item = TypeVar("Item")
 Output = TypeVar("Output")
 
 THREADS_VARIABLE = "TEXSYNTH_THREADS"
+_POOL_NAME = "texsynth-worker"
+_PATIENCE = 0.01  # Seconds; an idle pool starts far sooner.
 
 
 def thread_count() -> int:
@@ -31,73 +34,48 @@ def thread_count() -> int:
     return os.cpu_count() or 1
 
 
-class _Helpers:
-    """Threads that join in a caller's work while a core is idle."""
-
-    def __init__(self, threads: int) -> None:
-        self._pool = ThreadPoolExecutor(2 * threads, "texsynth")
-        self._lock, self._idle_cores = threading.Lock(), threads - 1
-
-    def _count(self, change: int) -> None:
-        with self._lock:
-            self._idle_cores += change
-
-    def recruit(self, work: Callable[[], None], most: int) -> list[Future[None]]:
-        with self._lock:
-            count = max(min(most, self._idle_cores), 0)
-            self._idle_cores -= count
-        helpers = [self._pool.submit(work) for _ in range(count)]
-        for helper in helpers:
-            helper.add_done_callback(lambda _: self._count(1))
-        return helpers
-
-    def wait_for(self, helpers: list[Future[None]]) -> None:
-        """The caller's core is idle meanwhile, so the work that it waits for may use it."""
-        started = [helper for helper in helpers if not helper.cancel()]
-        self._count(1)
-        try:
-            wait(started)
-        finally:
-            self._count(-1)
-        for helper in started:
-            helper.result()
-
-
 @functools.cache
-def _helpers(threads: int, process_id: int) -> _Helpers:
+def _pool(threads: int, process_id: int) -> ThreadPoolExecutor:
     # Keyed by process, because a forked child inherits a pool but not its threads.
-    return _Helpers(threads)
+    return ThreadPoolExecutor(threads, _POOL_NAME)
 
 
 def parallel_map(work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
-    """`[work(item) for item in items]` on every idle core. Calls may be nested.
+    """`[work(item) for item in items]` on all threads.
 
-    The caller works too and never waits for an item that has not begun, so no lock that it holds
-    can cause a deadlock with other callers.
+    A call from within `work` does its own pieces, helped by any thread that has run out of others.
+    So does one that finds the pool busy, which may be waiting for a lock that this caller holds.
     """
-    waiting, threads = deque(enumerate(items)), thread_count()
-    if threads == 1 or len(waiting) < 2:
-        return [work(item) for _, item in waiting]
-    results: list[Any] = [None] * len(waiting)
-    pool, helpers = _helpers(threads, os.getpid()), list[Future[None]]()
+    pieces, threads = list(items), thread_count()
+    if threads == 1 or len(pieces) < 2:
+        return [work(piece) for piece in pieces]
+    results: dict[int, Output] = {}
+    waiting, begun = deque(enumerate(pieces)), threading.Event()
 
-    def drain(recruiting: bool = False) -> None:
-        try:
-            while True:
-                try:
-                    place, item = waiting.popleft()
-                except IndexError:
-                    return
-                if recruiting:
-                    helpers.extend(pool.recruit(drain, len(waiting)))
-                results[place] = work(item)
-        finally:
-            waiting.clear()  # After an error, nobody starts on the rest.
+    def drain() -> None:
+        begun.set()
+        for _ in pieces:
+            try:
+                number, piece = waiting.popleft()
+            except IndexError:
+                return
+            results[number] = work(piece)
 
-    drain(recruiting=True)
-    if helpers:
-        pool.wait_for(helpers)
-    return results
+    # Weak, or a cancelled helper would keep the work's arrays alive while it stays in the queue.
+    job, nested = weakref.proxy(drain), threading.current_thread().name.startswith(_POOL_NAME)
+    pool = _pool(threads, os.getpid())
+    helpers = [pool.submit(job) for _ in range(min(threads, len(pieces)) - nested)]
+    try:
+        if nested or not begun.wait(_PATIENCE):
+            drain()
+        else:
+            wait(helpers, return_when=FIRST_COMPLETED)
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    finally:
+        waiting.clear()  # After an error or Ctrl-C, start no more pieces.
+    return [results[number] for number in range(len(pieces))]
 
 
 def side_by_side(*jobs: Callable[[], Any]) -> list[Any]:
