@@ -10,7 +10,8 @@ _STEPS, _RATE = 3, np.float32(0.1)  # Of the diffusion: together a blur of under
 _EDGE = np.float32(0.03)  # A step between pixels higher than this is an edge, and is kept.
 _GRAIN_WIDTH = 0.9  # σ in sharp pixels: coarser differences between matches are errors.
 _GRAIN_LIMIT = np.float32(0.06)  # Stronger differences are misplaced edges, and are held back.
-_NOISY = 1 / 255  # At this noise, half of the mean's finest detail is added again.
+_NOISY_GRAIN, _NOISY_DETAIL = 0.25, 1.5  # Further shares of the grain and of the mean, in noise.
+_NOISY = 1 / 255  # The noise at which half of those are added.
 _BAND_ROWS = 64
 
 
@@ -18,9 +19,10 @@ def grain_of(sharpest: np.ndarray, mean: np.ndarray, noise: float) -> np.ndarray
     """The finest detail that the best matches have and their mean lacks.
 
     In noise the matches differ more, so that their mean is duller still; then its own finest
-    detail is added once more too.
+    detail is added again too.
     """
-    grain = sharpest - mean / np.float32(1 + (noise / _NOISY) ** 2)
+    noisy = float(noise**2 / (noise**2 + _NOISY**2))
+    grain = (1 + _NOISY_GRAIN * noisy) * (sharpest - mean) + _NOISY_DETAIL * noisy * mean
     grain -= blur(grain, _GRAIN_WIDTH)
     return grain
 

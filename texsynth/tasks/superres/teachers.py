@@ -21,7 +21,7 @@ from texsynth.tasks.superres.sharpen import sharpen
 # The target is richer in fine detail than the result should be, so as its own example it can teach
 # only a doubling. These sizes of it are relative to half of the result's.
 _OWN_SIZES = (1.0, 0.8)
-_OWN_SIZES_BESIDE = (0.4,)  # Beside a source, more of it only distracts the search.
+_OWN_SIZES_BESIDE = (0.5,)  # Beside a source, more of it only distracts the search.
 _OWN_SHARE = 0.25  # Of the budget, for each level of the target's own pyramid.
 _RESULT_PER_EXAMPLE = 6  # A larger result repays more examples, in proportion,
 _MAX_EXAMPLE_PIXELS = 2_000_000  # up to this many, which bounds the index.
