@@ -228,9 +228,28 @@ def test_an_empty_mask_changes_nothing_and_says_so():
         ({"hole": np.ones((9, 9), bool)}, "the mask is 9x9"),
         ({"hole": None}, "give a mask"),
         ({"corners": [(0, 0), (9, 9), (0, 9), (9, 0)]}, "do not outline"),
+        ({"corners": [(0, 0), (9,)]}, "four points"),
+        ({"window": 8.0}, "window"),
         ({"grow": -1}, "grow"),
     ],
 )
 def test_impossible_requests_are_refused_by_name(arguments, cause):
     with pytest.raises(InputError, match=cause):
         fill_holes(**{"image": wall((40, 40)), "hole": box((40, 40), 9, 9, 9, 9), **arguments})
+
+
+def test_an_avoided_sign_casts_no_glow_into_the_hole():
+    image = np.dstack([wall()] * 3)
+    hole, sign = box(image.shape, 130, 160, 60, 60), box(image.shape, 130, 220, 60, 70)
+    image[sign] = (0.8, 0.1, 0.1)
+    beside = fill_holes(image, hole, avoid=sign).image[130:190, 214:220]
+    assert (beside[..., 0] - beside[..., 1]).mean() < 0.1
+
+
+def test_corners_whose_horizon_crosses_the_hole_do_no_harm():
+    truth = wall((290, 290))
+    hole, corners = (
+        box(truth.shape, 80, 80, 50, 50),
+        [(0, 95), (0, 115), (52.25, 110), (52.25, 100)],
+    )
+    assert error(fill_holes(truth, hole, corners=corners), truth, hole) < 0.04

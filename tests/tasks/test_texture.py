@@ -155,3 +155,20 @@ def test_diagonal_stripes_count_as_one_repeat():
     stripes = (np.indices((120, 120)).sum(axis=0) // 9 % 2 * 200).astype(np.uint8)
     result = synthesize(stripes, (200, 200)).image > 100
     assert (result[1:, :-1] == result[:-1, 1:]).mean() > 0.97
+
+
+@pytest.mark.parametrize("kind", ["masked", "two"])
+def test_a_mask_or_a_second_example_leaves_the_grid_whole(kind):
+    allowed = np.ones((150, 144), bool)
+    allowed[60:90, 50:80] = False
+    examples = [Source(windows(), allowed)] if kind == "masked" else [windows(), windows()[37:, 9:]]
+    result = synthesize(examples, (330, 400)).image
+    assert np.abs(window_spacings(result, 0) - 30).max() <= 1
+    areas = np.bincount(ndimage.label(result < 128)[0].ravel())[1:]
+    assert np.mean(np.abs(areas - 13 * 10) < 15) > 0.7
+
+
+def test_float_maps_of_several_examples_keep_their_values(gravel):
+    heights = [np.full(gravel.shape, level, np.float32) for level in (10, 500)]
+    result = synthesize([gravel, gravel.T], (300, 300), also=[heights])
+    np.testing.assert_allclose([result.maps[0].min(), result.maps[0].max()], [10, 500], rtol=1e-4)

@@ -1,6 +1,7 @@
 """Users' pictures to and from the form used inside: float32 (H, W, C) in [0, 1]."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -117,6 +118,15 @@ class Encoding:
         if not np.isfinite(white - black):
             raise InputError(f"{name} has NaN or infinite pixels: mask or replace them")
         return cls(samples.dtype, black, white)
+
+    def shared_with(self, others: "Iterable[Encoding]") -> Self:
+        """For floats, widened to the range of other floats, so that equal values stay equal."""
+        if self.dtype.kind != "f":
+            return self
+        floats: list[Encoding] = [self, *(other for other in others if other.dtype.kind == "f")]
+        return type(self)(
+            self.dtype, min(each.black for each in floats), max(each.white for each in floats)
+        )
 
     def decode(self, samples: np.ndarray) -> np.ndarray:
         """A new, contiguous float32 array in [0, 1]."""

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Container, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 
 from texsynth.errors import InputError
 from texsynth.jobs.job import Job
@@ -59,3 +59,12 @@ def _identifier() -> Callable[[str], Hashable]:
         return status.st_dev, status.st_ino
 
     return identify
+
+
+def check_unplanned(job: Job, paths: Iterable[str]) -> None:
+    """Files whose names were not known beforehand must not replace the job's own."""
+    identify = _identifier()
+    own = {identify(path) for path in (*job.inputs, *job.outputs)}
+    for path in paths:
+        if identify(path) in own:
+            raise InputError(f"{path} would be replaced by a picture of a step: use another folder")

@@ -18,6 +18,7 @@ from texsynth.files.metadata import Metadata, Picture
 from texsynth.files.reading import read_mask, read_picture
 from texsynth.files.writing import check_output, losses, picture_files
 from texsynth.imaging.pictures import Encoding, colour_of
+from texsynth.jobs.conflicts import check_unplanned
 from texsynth.jobs.job import Job, Outcome, Progress, Study
 from texsynth.jobs.loading import load_alike, load_hole, load_map, load_sources, with_mask
 from texsynth.jobs.preview import preview
@@ -33,6 +34,7 @@ class _Made:
     others: dict[str, Picture] = field(default_factory=dict)  # By path, as are the files.
     files: dict[str, bytes] = field(default_factory=dict)
     hole: np.ndarray | None = None
+    stages: dict[str, Picture] = field(default_factory=dict)
 
 
 def perform(job: Job, progress: Progress | None) -> Outcome:
@@ -42,11 +44,16 @@ def perform(job: Job, progress: Progress | None) -> Outcome:
     settings = job.settings
     picture = read_picture(settings.input)
     made = _make(settings, picture, progress)
+    check_unplanned(job, made.stages)
     if job.preview:
         small = preview(picture.pixels, made.result.image, made.hole)
         write_files({job.preview: small}, durable=False)
     del picture  # An atlas need not be in memory twice while it is encoded.
-    pictures = {**made.others, settings.output: Picture(made.result.image, made.metadata)}
+    pictures = {
+        **made.others,
+        **made.stages,
+        settings.output: Picture(made.result.image, made.metadata),
+    }
     files, lost = dict(made.files), []
     for path, output in pictures.items():
         files |= picture_files(path, output.pixels, output.metadata)
@@ -117,9 +124,11 @@ def _fill(settings: Fill, picture: Picture, progress: Progress | None) -> _Made:
         )
     filled = map(Picture, result.maps, (companion.metadata for companion in maps))
     others = dict(zip(settings.also_output, filled, strict=True))
-    for name, stage in result.stages.items():
-        others[os.path.join(settings.debug_dir or "", f"{name}.png")] = Picture(stage)
-    return _Made(result, picture.metadata, others, hole=hole)
+    stages = {
+        os.path.join(settings.debug_dir or "", f"{name}.png"): Picture(stage)
+        for name, stage in result.stages.items()
+    }
+    return _Made(result, picture.metadata, others, hole=hole, stages=stages)
 
 
 @_make.register

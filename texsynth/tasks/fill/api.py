@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -83,7 +84,7 @@ def fill_holes(
     """
     check_effort(quality, seed)
     check_count(grow, "grow")
-    if window is not None and window not in _WINDOWS:
+    if window is not None and not (isinstance(window, Integral) and window in _WINDOWS):
         raise InputError(f"window is {window!r}: give {_WINDOWS[0]} to {_WINDOWS[-1]} pixels")
     samples = as_array(image, "the image")
     opaque = opaque_pixels(samples)
@@ -106,9 +107,14 @@ def fill_holes(
         raise InputError("companion maps cannot follow a copy from a source: give one or the other")
     result, maps = samples.copy(), tuple(companion.samples for companion in companions)
     if not marked.any():
-        return Result(result, maps, notes=("The mask is empty, so the picture is unchanged.",))
-    if not known.any():
+        cause = "No pixel is over half transparent" if hole is None else "The mask is empty"
+        return Result(result, maps, notes=(f"{cause}, so the picture is unchanged.",))
+    if marked.all():
         raise InputError("the mask covers the whole picture: leave something to copy from")
+    if not known.any():
+        raise InputError(
+            "the picture is transparent outside the mask: there is nothing to copy from"
+        )
 
     target, colour = Raster.of(result, usable, "the image"), colour_of(result)
     filler = Filler(
@@ -158,11 +164,14 @@ def _grown(mask: np.ndarray, pixels: int) -> np.ndarray:
 
 
 def _as_corners(corners: ArrayLike) -> np.ndarray:
-    points = np.asarray(corners)
-    if points.shape != (4, 2) or points.dtype.kind not in "iuf" or not np.isfinite(points).all():
+    try:
+        points = np.asarray(corners, float)
+    except (TypeError, ValueError):
+        points = np.zeros(0)
+    if points.shape != (4, 2) or not np.isfinite(points).all():
         raise InputError("corners must be four points of two numbers each")
-    sides = np.roll(points, -1, axis=0).astype(float) - points
+    sides = np.roll(points, -1, axis=0) - points
     turns = sides[:, 0] * np.roll(sides[:, 1], -1) - sides[:, 1] * np.roll(sides[:, 0], -1)
     if not ((turns > 0).all() or (turns < 0).all()):
         raise InputError("the corners do not outline a rectangle: give them in order around it")
-    return points.astype(float)
+    return points

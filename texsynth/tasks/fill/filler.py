@@ -53,10 +53,11 @@ class Filler:
             for layer in (self.colour, *(companion.samples for companion in self.companions)):
                 layer[box][at] = layer[box][origins[:, 0], origins[:, 1]]
             self.known[box][at], hole[at] = True, False
-            self.findings.append(
-                (len(pixels), "The picture repeats exactly, and was continued so.")
-            )
-        if hole.any():
+        if not hole.any():
+            if self.tracing:
+                self._keep({"origins": trace.draw_origins(hole.shape, pixels, origins)})
+            self.findings.append((portion.area, "The picture repeats exactly, and was continued."))
+        else:
             values, colours = self._solve(Portion(box, hole), progress), self.colour.shape[2]
             self.colour[box][hole] = self.encoding.encode(values[:, :colours])
             for companion, samples in zip(
@@ -85,13 +86,16 @@ class Filler:
             }
             for number, (each, its_field) in enumerate(steps, 1):
                 pictures[f"level-{number}"] = trace.as_bytes(each.render(its_field))
-            pictures["origins"] = trace.draw_origins(solver, level, last)
-            prefix = f"portion-{len(self.findings) + 1}-" if self.stages else ""
-            self.stages |= {prefix + name: picture for name, picture in pictures.items()}
+            pictures["origins"] = trace.draw_matches(solver, level, last)
+            self._keep(pictures)
         self.findings.append((portion.area, trace.describe(layouts)))
         misfit = float(np.sqrt(np.quantile(last.errors[:, 0], 0.9)))
         self.doubt = max(self.doubt, misfit / (misfit + _TYPICAL_MISFIT))
         return solver.finish(level, last)
+
+    def _keep(self, pictures: dict[str, np.ndarray]) -> None:
+        prefix = f"portion-{len(self.findings) + 1}-" if self.stages else ""
+        self.stages |= {prefix + name: picture for name, picture in pictures.items()}
 
     def _scene(self, portion: Portion) -> tuple[Scene, int | None]:
         """Decode a portion, padded with unknown pixels so that it halves evenly."""
@@ -129,6 +133,6 @@ class Filler:
             if places * 4**n > _ENOUGH * area or (places and (n, size) == choices[-1]):
                 return n, None if size == COARSE_WINDOW else size
         raise InputError(
-            f"the mask leaves nothing to copy from: no {size}x{size} window "
-            "lies clear of the hole; make the mask smaller or give a source"
+            f"the mask leaves nothing to copy from: no {size}x{size} window lies clear of the hole "
+            "and of what is avoided or transparent; mask less, or give a source"
         )

@@ -17,6 +17,7 @@ from texsynth.tasks.fill.scene import Scene
 SMOOTH = 4  # Light and forecasts vary slowly, and are worked out this many pixels apart.
 _LIGHT_BLUR = 1.0
 _MOST_LIGHT = 0.1  # A larger difference is another object or a shadow, and must not be smeared in.
+MOST_AVOIDED_LIGHT = 0.07  # Past this, an avoided pixel is a sign, which must cast no glow.
 _TRUST_POWER = 4  # How sharply the consensus favours the repeat with the best forecast.
 _FEATHER = 4  # Pixels over which a repeat fades out of the consensus where it ends.
 _SOFTNESS = 0.3  # Share of the consensus in the start, which lets the search move a seam.
@@ -65,7 +66,8 @@ class Layout:
         layers, present = _laid_over(views, repeats, np.argwhere(np.ones(shape, bool)) + corner)
         layers, present = layers.reshape(*shape, len(repeats), -1), present.reshape(*shape, -1)
         seen = present & known[..., None]
-        light = _light(truth - layers, seen)
+        gaps, usable = truth - layers, picture.usable[part.box][..., None]
+        light = _light(gaps, seen & (usable | (_mean_square(gaps) < MOST_AVOIDED_LIGHT**2)))
         layers += resize(light.reshape(*light.shape[:2], -1), shape).reshape(layers.shape)
 
         spots = (np.argwhere(np.ones(light.shape[:2], bool)) + 0.5) * shape / light.shape[

@@ -20,6 +20,7 @@ from texsynth.tasks.fill.shifts import FOCUS, Frame
 _POINTS = 1500
 _STIFFNESS = (0.001, 0.001, 0.02, 0.02, 0.02, 0.02)  # A repeat shifts freely, but barely deforms.
 _SHORTLIST = 1.6  # Times as many repeats are aligned as are wanted.
+_ON_HORIZON = 1e-3  # Sine of the angle between axes at which a plane has no area left.
 _SAME = 1.5  # Repeats that agree to this many pixels are one.
 
 # Factors on a repeat's error. What is hidden most often resembles the same floor, then the same
@@ -78,7 +79,8 @@ class RepeatFinder:
         """The planes that a part may lie in; None is the picture's own."""
         if self.scene.corners is not None:
             corners = (self.scene.corners + 0.5) / 2**self.scene.level - 0.5
-            return [plane_of_corners(corners, part.centre)]
+            plane = plane_of_corners(corners, part.centre)
+            return [plane if abs(np.linalg.det(plane)) > _ON_HORIZON else None]
         zoom = 2 if self.scene.level else 1
         to_finer = grid_map((zoom, zoom))
         planes = self.edges.planes_at(transform(to_finer, part.centre), rng)

@@ -21,7 +21,7 @@ from texsynth.synthesis.levelling import seam_correction
 from texsynth.synthesis.optimize import optimize
 from texsynth.tasks.fill.copies import Copy
 from texsynth.tasks.fill.effort import Effort
-from texsynth.tasks.fill.layout import Layout
+from texsynth.tasks.fill.layout import MOST_AVOIDED_LIGHT, Layout
 from texsynth.tasks.fill.levels import FillLevel
 from texsynth.tasks.fill.scene import Scene
 
@@ -104,6 +104,8 @@ class Solver:
         voted, colours = level.voted(field, self.atlas.payload), self.scene.colours
         rim = level.picture.known & dilate(level.hole, 1)
         steps = pixels_at(level.picture.pixels, rim) - pixels_at(voted, rim)[:, :colours]
+        telling = level.picture.usable[rim] | ((steps**2).mean(axis=1) < MOST_AVOIDED_LIGHT**2)
+        rim[rim.copy()], steps = telling, steps[telling]
         values = pixels_at(voted, level.hole)
         del voted
         values[:, :colours] += seam_correction(steps, rim, level.hole, _MOST_STEP)

@@ -56,11 +56,25 @@ def draw_repeats(scene: Scene, copies: list[Copy]) -> np.ndarray:
     return np.asarray(picture)
 
 
-def draw_origins(solver: Solver, level: FillLevel, field: Field) -> np.ndarray:
-    """Where each pixel came from: red rises with its column, green with its row.
+def draw_origins(
+    shape: tuple[int, ...],
+    pixels: np.ndarray,
+    places: np.ndarray,
+    foreign: np.ndarray | bool = False,
+) -> np.ndarray:
+    """The `places` that `pixels` came from: red rises with the column, green with the row.
 
-    Known pixels show their own place, and blue marks what came from another photograph.
+    Other pixels show their own place, and blue marks what came from another photograph.
     """
+    origins = np.zeros((*shape, 3), np.float32)
+    origins[..., 1], origins[..., 0] = np.indices(shape)
+    origins[pixels[:, 0], pixels[:, 1], :2] = places[:, ::-1]
+    origins[pixels[:, 0], pixels[:, 1], 2] = foreign
+    return as_bytes(origins / np.array([*shape[::-1], 1], np.float32))
+
+
+def draw_matches(solver: Solver, level: FillLevel, field: Field) -> np.ndarray:
+    """The origins of the hole's pixels, each by the match of its nearest window."""
     scene, atlas = solver.scene, solver.atlas
     pixels = np.argwhere(level.hole)
     windows = level.grid.nearest(pixels - level.grid.extent / 2)
@@ -73,7 +87,5 @@ def draw_origins(solver: Solver, level: FillLevel, field: Field) -> np.ndarray:
             transform(copy.homography, places[own] + copy.corner),
             copy.repeat.view,
         )
-    origins = np.zeros((*scene.hole.shape, 3), np.float32)
-    origins[..., 1], origins[..., 0] = np.indices(scene.hole.shape)
-    origins[solver.box_at(0)][level.hole] = np.column_stack([places[:, ::-1], views > 0])
-    return as_bytes(origins / np.array([*scene.hole.shape[::-1], 1], np.float32))
+    corner = [span.start for span in solver.box_at(0)]
+    return draw_origins(scene.hole.shape, pixels + corner, places, views > 0)

@@ -1,6 +1,7 @@
 """The public face of texture synthesis: checks and conversions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -62,7 +63,7 @@ def synthesize(
         True to wrap on both axes; "x" joins only left to right, and "y" only top to bottom.
     keep_at
         Keep the first example in place, bit for bit, with its top left at this (row, column) or in
-        the "centre", and extend it on all sides.
+        the "centre", and extend it on all sides. Its masked or transparent pixels are made anew.
     also
         Companion maps, copied from the same places into `Result.maps`. With several examples, each
         entry is a list with one map for each example.
@@ -87,6 +88,7 @@ def synthesize(
     encodings = [
         Encoding.of(image, f"example {n}", usable) for n, (image, usable) in enumerate(examples, 1)
     ]
+    encodings = [encoding.shared_with(encodings) for encoding in encodings]
     views = [
         _decoded(image, usable, first, encoding, maps, f"example {n}")
         for n, ((image, usable), encoding, maps) in enumerate(
@@ -122,6 +124,12 @@ def _read_companions(also: Any, usables: list[np.ndarray]) -> list[list[Companio
         ((image, usable) for kind in kinds for image, usable in zip(kind, usables, strict=True)), 1
     )
     maps = [Companion.of(image, usable, f"map {number}") for number, (image, usable) in numbered]
+    for first in range(0, len(maps), len(usables)):
+        own = maps[first : first + len(usables)]
+        ranges = [each.encoding for each in own]
+        maps[first : first + len(usables)] = [
+            replace(each, encoding=each.encoding.shared_with(ranges)) for each in own
+        ]
     companions = [maps[number :: len(usables)] for number in range(len(usables))]
     if len({tuple(each.channels for each in own) for own in companions}) > 1:
         raise InputError("the examples' companion maps differ in their channels: save them alike")

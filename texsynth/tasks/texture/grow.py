@@ -92,7 +92,16 @@ def grow(
     )
     block = _block_metric(atlas, examples, lattice, canvas)
     shape, canvas = canvas.shape, canvas.at_least(block.extent)
-    mosaic = first_mosaic(atlas, lattice, block, canvas, kept, effort, np.random.default_rng(seed))
+    mosaic = first_mosaic(
+        atlas,
+        examples[0].known.shape,
+        lattice,
+        block,
+        canvas,
+        kept,
+        effort,
+        np.random.default_rng(seed),
+    )
     levels = list(_levels(atlas, block, canvas, mosaic, kept, effort))
     progress(1 / (len(levels) + 2))
     for done, field in enumerate(optimize(levels, mosaic.copied(atlas.guide)), 2):  # noqa: B007
@@ -129,7 +138,9 @@ def _detail(colour: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 def _block_metric(atlas: Atlas, examples: list[View], lattice: Lattice, canvas: Canvas) -> Metric:
     """Blocks hold whole features, yet leave a choice of places at every phase of the lattice."""
-    shapes = np.array([example.usable.shape for example in examples])
+    shapes = np.array(
+        [example.usable.shape for example in examples[: 1 if lattice.gridded else None]]
+    )
     side, area = np.sqrt(shapes.prod(axis=1)).min(), np.count_nonzero(atlas.usable)
     wanted = max(_BLOCK_SHARE[0] * side, _BLOCK_PERIODS * lattice.periods.max())
     if lattice.gridded:  # The plan keeps the grid, and small blocks give it more places to join.

@@ -9,6 +9,7 @@ from texsynth.fourier import MaskedPicture
 from texsynth.imaging.pictures import luma
 from texsynth.imaging.pyramid import View, band_pass
 from texsynth.imaging.warp import sample
+from texsynth.search.exemplar import Atlas
 
 SLACK = 0.06  # Periods by which a real floor or bay commonly strays from the lattice.
 _WORK_SIDE = 400  # Larger examples are halved until they fit.
@@ -16,6 +17,7 @@ _LIGHT_SHARE = 1 / 12  # Changes slower than this share of the side are light, n
 _LEAST_OVERLAP = 0.35  # Of an example with its shifted self; a period must fit 1.5 times.
 _LEAST_PERIOD = 4
 _LEAST_LIKENESS = 0.2  # Chance peaks in gravel or leaves stay under half of this.
+_SAME_DESIGN = 0.6  # The likeness at which one example can stand in for parts of another.
 _LEAST_RISE = 0.3  # From the trough before a peak; a smooth ridge is no period.
 _SLANT_COST = (
     0.55  # In likeness, at 45°: slanted peaks are mostly chance, or a diagonal of the grid.
@@ -35,7 +37,7 @@ class Lattice:
     vectors: np.ndarray
     locked: np.ndarray
     anchors: np.ndarray  # For each example, a pixel that lies on the lattice.
-    gridded: bool  # Whether it is one example's upright grid, not sliding courses or a slant.
+    gridded: bool  # Whether it is one design on an upright grid, not sliding courses or a slant.
 
     @classmethod
     def of(cls, examples: list[View], colours: int) -> Self:
@@ -71,11 +73,12 @@ class Lattice:
             anchors[number] = _summit(likeness, np.unravel_index(likeness.argmax(), likeness.shape))
             anchors[number] = (anchors[number] - centre) * 2**level
             locked &= likeness.max() > _LEAST_LIKENESS
+            gridded &= likeness.max() > _SAME_DESIGN
         if abs(np.linalg.det(vectors)) <= 0.5 * np.hypot(*vectors.T).prod():
             locked[:] = False  # Diagonal stripes: both axes found the same repeat.
         if not locked.any():
             return cls(np.eye(2), locked, anchors, gridded=False)
-        return cls(vectors, locked, anchors, gridded and len(examples) == 1)
+        return cls(vectors, locked, anchors, bool(gridded))
 
     @property
     def periods(self) -> np.ndarray:
@@ -86,6 +89,11 @@ class Lattice:
         """By how many periods along each locked axis (..., 2) shifts miss the lattice."""
         periods = shifts @ np.linalg.inv(self.vectors)
         return (periods - periods.round()) * self.locked
+
+    def slip_in(self, atlas: Atlas, matches: np.ndarray, ideals: np.ndarray) -> np.ndarray:
+        """The slip of (n, m, 2) matches in any example from (n, 2) places in the first."""
+        anchors = (atlas.corners + self.anchors).take(atlas.exemplar_at(matches), axis=0)
+        return self.slip(matches - anchors - ideals[:, None])
 
     def closing(self, shape: tuple[int, int], wraps: tuple[bool, bool]) -> np.ndarray:
         """The slight stretch, acting on row vectors, after which each wrap is a whole repeat."""

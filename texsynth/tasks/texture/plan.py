@@ -4,10 +4,12 @@ Real floors and bays differ, and some can be followed by nothing. So each axis i
 a path through strips of the example (after Lefebvre et al., architectural textures, 2010).
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from texsynth.imaging.pyramid import View
-from texsynth.search.field import Grid
+from texsynth.search.field import Field, Grid
 from texsynth.search.ranking import Ranker, Target
 from texsynth.tasks.texture.lattice import SLACK, Lattice
 from texsynth.tasks.texture.lines import Lines
@@ -21,8 +23,11 @@ _USE_COST = 1.0  # About a poor join, so that odd floors turn up now and then.
 _MEMORY = 0.9  # Use fades, or it would in the end force a way into floors that lead nowhere.
 _CHANCE = 0.005
 _BARRED = 1e6
-_STAND_INS = 6
-_TOLERANCE = 0.05  # Share of the variance within which a stand-in leaves the plan as it looks.
+_STAND_INS = (9, 300)  # Tried for a block; and for one that the mask rules out.
+_ITSELF = 3  # Pixels within which a stand-in is the block itself.
+# Shares of the variance within which a stand-in leaves the plan as it looks. One from another
+# example is allowed more, or that example would never be seen.
+_TOLERANCE = (0.05, 0.4)
 
 
 def plan_axis(example: View, lines: Lines, extent: int, rng: np.random.Generator) -> np.ndarray:
@@ -85,19 +90,31 @@ def varied(
 
     A block that the mask rules out gets its closest look-alike.
     """
-    atlas = ranker.atlas
-    grid = Grid.at(rows, columns, ranker.metric.extent)
-    target, planned = Target(atlas.guide, grid, atlas.usable), grid.origins[:, None]
+    atlas, grid = ranker.atlas, Grid.at(rows, columns, ranker.metric.extent)
     pool = np.argwhere(ranker.allowed)
-    anywhere = pool[rng.integers(len(pool), size=(len(planned), _STAND_INS))]
-    in_step = np.rint(anywhere - lattice.slip(anywhere - planned) @ lattice.vectors)
-    in_step = np.where((np.abs(in_step - planned) < 3).all(axis=2, keepdims=True), -1, in_step)
-    field = ranker.rank(target, np.hstack([in_step, anywhere[:, :1]]))
-    for distance in (2, 1):
-        field = ranker.rank(target, np.hstack([field.matches, field.nudged(distance)]))
-    alike = field.errors < _TOLERANCE * atlas.guide[atlas.usable].var(axis=0).mean()
-    swapped = (alike & (rng.random(alike.shape) < 0.5)) | ~ranker.allows(planned)
-    return np.where(swapped, field.matches[:, 0], grid.origins)
+
+    def look_alikes(grid: Grid, trials: int) -> Field:
+        planned = grid.origins[:, None]
+        anywhere = pool[rng.integers(len(pool), size=(len(planned), trials))]
+        steps = np.rint(anywhere - lattice.slip_in(atlas, anywhere, grid.origins) @ lattice.vectors)
+        for axis in (0, 1):  # A third keep the floor, and a third the bay.
+            steps[:, axis::3, axis] = planned[..., axis]
+        steps[(np.abs(steps - planned) < _ITSELF).all(axis=2)] = -1
+        target = Target(atlas.guide, grid, atlas.usable)
+        field = ranker.rank(target, np.hstack([steps, anywhere[:, :1]]))
+        for distance in (2, 1):
+            field = ranker.rank(target, np.hstack([field.matches, field.nudged(distance)]))
+        return field
+
+    field = look_alikes(grid, _STAND_INS[0])
+    tolerances = np.where(atlas.exemplar_at(field.matches) > 0, _TOLERANCE[1], _TOLERANCE[0])
+    alike = field.errors < tolerances * atlas.guide[atlas.usable].var(axis=0).mean()
+    corners = np.where(alike & (rng.random(alike.shape) < 0.6), field.matches[:, 0], grid.origins)
+    barred = ~ranker.allows(corners)
+    if barred.any():
+        some = replace(grid, active=barred.reshape(grid.active.shape))
+        corners[barred] = look_alikes(some, _STAND_INS[1]).matches[:, 0]
+    return corners
 
 
 def _strayed(shifts: np.ndarray, period: float) -> np.ndarray:

@@ -68,11 +68,6 @@ class Quilter:
                 self._use[row, column] += 0.75
         return self._matches
 
-    def _slip(self, matches: np.ndarray, ideals: np.ndarray) -> np.ndarray:
-        atlas = self.ranker.atlas
-        anchors = (atlas.corners + self.lattice.anchors).take(atlas.exemplar_at(matches), axis=0)
-        return self.lattice.slip(matches - anchors - ideals[:, None])
-
     def _candidates(self, blocks: np.ndarray, ideals: np.ndarray, trials: int) -> np.ndarray:
         drawn = self._pool[self.rng.integers(len(self._pool), size=(len(blocks), trials))]
         anywhere = np.stack(np.divmod(drawn, self.ranker.allowed.shape[1]), axis=2)
@@ -83,7 +78,11 @@ class Quilter:
         stray = self.rng.normal(0, SLACK, anywhere.shape) * self.rng.integers(0, 2, anywhere.shape)
         in_step = (
             anywhere
-            + (stray * self.lattice.locked - self._slip(anywhere, ideals)) @ self.lattice.vectors
+            + (
+                stray * self.lattice.locked
+                - self.lattice.slip_in(self.ranker.atlas, anywhere, ideals)
+            )
+            @ self.lattice.vectors
         )
         # Some keep the floor of the block alongside, and some the bay of the block above or below.
         for axis, sides in enumerate(([1, 2], [0, 3])):
@@ -97,7 +96,7 @@ class Quilter:
 
     def _choose(self, target: Target, candidates: np.ndarray, ideals: np.ndarray) -> np.ndarray:
         def slip_costs(matches: np.ndarray) -> np.ndarray:
-            slips = self._slip(matches, ideals) / SLACK
+            slips = self.lattice.slip_in(self.ranker.atlas, matches, ideals) / SLACK
             return _SLIP_COST * (slips[..., 0] ** 2 + slips[..., 1] ** 2)
 
         penalties = (1 + self._use_costs(candidates)) * (1 + slip_costs(candidates))

@@ -54,6 +54,7 @@ class Mosaic:
 
 def first_mosaic(
     atlas: Atlas,
+    first_shape: tuple[int, ...],
     lattice: Lattice,
     block: Metric,
     canvas: Canvas,
@@ -74,7 +75,8 @@ def first_mosaic(
     ranker = Ranker(replace(atlas, guide=soft), block)
     lines = [Lines.of(axis, grid, canvas, lattice, kept, rng) for axis in (0, 1)]
     if lattice.gridded:
-        example = View(soft, atlas.usable, atlas.usable)
+        first = np.s_[: first_shape[0], : first_shape[1]]
+        example = View(soft[first], atlas.usable[first], atlas.usable[first])
         rows, columns = (plan_axis(example, own, block.extent, rng) for own in lines)
         matches = varied(ranker, rows, columns, lattice, rng)
     else:
