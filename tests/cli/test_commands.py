@@ -325,24 +325,7 @@ def test_a_terminal_shows_progress(start):
 
 def test_pictures_of_the_steps_never_replace_an_input(command, save, wall):
     save("layout.png", wall)
-    outcome = subprocess.run(
-        [
-            sys.executable,
-            "-m",
-            "texsynth",
-            "fill",
-            "layout.png",
-            "--mask",
-            "mask.png",
-            "--debug-dir",
-            ".",
-            "-o",
-            "out.png",
-        ],
-        capture_output=True,
-        text=True,
-    )
-    assert outcome.returncode == 1
-    assert "layout.png would be replaced" in outcome.stderr
+    refusal = command("fill layout.png --mask mask.png --debug-dir . -o out.png", status=1)
+    assert "layout.png would be replaced" in refusal.err
     assert np.array_equal(read("layout.png"), wall)
     assert not Path("out.png").exists()
