@@ -8,7 +8,7 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -19,8 +19,6 @@ Item = TypeVar("Item")
 Output = TypeVar("Output")
 
 THREADS_VARIABLE = "TEXSYNTH_THREADS"
-_POOL_NAME = "texsynth-worker"
-_PATIENCE = 0.01  # Seconds; an idle pool starts far sooner.
 
 
 def thread_count() -> int:
@@ -37,23 +35,22 @@ def thread_count() -> int:
 @functools.cache
 def _pool(threads: int, process_id: int) -> ThreadPoolExecutor:
     # Keyed by process, because a forked child inherits a pool but not its threads.
-    return ThreadPoolExecutor(threads, _POOL_NAME)
+    return ThreadPoolExecutor(threads - 1, "texsynth")
 
 
 def parallel_map(work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
     """`[work(item) for item in items]` on all threads.
 
-    A call from within `work` does its own pieces, helped by any thread that has run out of others.
-    So does one that finds the pool busy, which may be waiting for a lock that this caller holds.
+    The caller works through the pieces itself, helped by any thread that is idle. So calls may
+    nest, and a caller that holds a lock never waits for a pool that is waiting for that lock.
     """
     pieces, threads = list(items), thread_count()
     if threads == 1 or len(pieces) < 2:
         return [work(piece) for piece in pieces]
     results: dict[int, Output] = {}
-    waiting, begun = deque(enumerate(pieces)), threading.Event()
+    waiting = deque(enumerate(pieces))
 
     def drain() -> None:
-        begun.set()
         for _ in pieces:
             try:
                 number, piece = waiting.popleft()
@@ -62,14 +59,10 @@ def parallel_map(work: Callable[[Item], Output], items: Iterable[Item]) -> list[
             results[number] = work(piece)
 
     # Weak, or a cancelled helper would keep the work's arrays alive while it stays in the queue.
-    job, nested = weakref.proxy(drain), threading.current_thread().name.startswith(_POOL_NAME)
-    pool = _pool(threads, os.getpid())
-    helpers = [pool.submit(job) for _ in range(min(threads, len(pieces)) - nested)]
+    job, pool = weakref.proxy(drain), _pool(threads, os.getpid())
+    helpers = [pool.submit(job) for _ in range(min(threads, len(pieces)) - 1)]
     try:
-        if nested or not begun.wait(_PATIENCE):
-            drain()
-        else:
-            wait(helpers, return_when=FIRST_COMPLETED)
+        drain()
         for helper in helpers:
             if not helper.cancel():
                 helper.result()

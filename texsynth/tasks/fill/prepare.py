@@ -9,7 +9,7 @@ from texsynth.tasks.fill.copies import Copy, make_copies
 from texsynth.tasks.fill.effort import Effort
 from texsynth.tasks.fill.forecast import Forecaster
 from texsynth.tasks.fill.layout import Layout
-from texsynth.tasks.fill.looks import pattern_of
+from texsynth.tasks.fill.looks import Looks, pattern_of
 from texsynth.tasks.fill.parts import thick_parts
 from texsynth.tasks.fill.repeats import RepeatFinder
 from texsynth.tasks.fill.scene import Scene
@@ -25,12 +25,13 @@ def lay_out(scene: Scene, effort: Effort, seed: int) -> tuple[list[Layout], list
     )
     if not parts:
         return [], []
-    finder = RepeatFinder.of(scene, effort)
     finer, area = max(scene.level - 1, 0), sum(part.core[part.box].size for part in parts)
-    views, patterns = side_by_side(
+    looks, views, patterns = side_by_side(
+        lambda: [Looks.of(view.at(scene.level), scene.colours) for view in scene.views],
         lambda: [_bridged(scene, view.at(scene.level)) for view in scene.views],
         lambda: [pattern_of(view.at(finer), scene.colours, 2) for view in scene.views],
     )
+    finder = RepeatFinder(scene, effort, looks)
 
     def lay_out_part(number: int) -> tuple[list[Layout], list[Copy]]:
         part = parts[number]

@@ -1,7 +1,7 @@
 """Where else the surroundings of a hole appear: shifted or mirrored, on the facade's plane."""
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
 
 import numpy as np
 
@@ -55,36 +55,39 @@ class RepeatFinder:
     scene: Scene
     effort: Effort
     looks: list[Looks]
-    edges: Edges
 
-    @classmethod
-    def of(cls, scene: Scene, effort: Effort) -> Self:
-        finer = scene.picture.at(max(scene.level - 1, 0))
-        edges, looks = side_by_side(
-            lambda: Edges.of(luma(scene.colour(finer)), finer.known),
-            lambda: [Looks.of(view.at(scene.level), scene.colours) for view in scene.views],
-        )
-        return cls(scene, effort, looks, edges)
+    @cached_property
+    def _edges(self) -> Edges:
+        finer = self.scene.picture.at(max(self.scene.level - 1, 0))
+        return Edges.of(luma(self.scene.colour(finer)), finer.known)
 
     def find(self, part: Part, judge: Forecaster, rng: np.random.Generator) -> list[Repeat]:
         """The repeats that together promise the best fill of a part."""
-        frames = [(0, plane) for plane in self._planes(part, rng)]
-        frames += [(view, None) for view in range(1, len(self.looks))]
-        found = parallel_map(lambda frame: self._search(part, judge, *frame), frames)
+
+        def on_planes() -> list[list[Repeat]]:
+            planes = self._planes(part, rng)
+            return parallel_map(lambda plane: self._search(part, judge, 0, plane), planes)
+
+        def as_seen() -> list[list[Repeat]]:
+            views = range(0 if self.scene.corners is None else 1, len(self.looks))
+            return parallel_map(lambda view: self._search(part, judge, view, None), views)
+
+        plain, tilted = side_by_side(as_seen, on_planes)
+        found = plain + tilted
         repeats = _distinct([repeat for some in found for repeat in some], part)
         expected = np.array([repeat.expected for repeat in repeats])
         return [repeats[i] for i in judge.choose(expected, self.effort.repeats)]
 
     def _planes(self, part: Part, rng: np.random.Generator) -> list[np.ndarray | None]:
-        """The planes that a part may lie in; None is the picture's own."""
+        """The tilted planes that a part may lie in; None if the given one is of no use there."""
         if self.scene.corners is not None:
             corners = (self.scene.corners + 0.5) / 2**self.scene.level - 0.5
             plane = plane_of_corners(corners, part.centre)
             return [plane if abs(np.linalg.det(plane)) > _ON_HORIZON else None]
         zoom = 2 if self.scene.level else 1
         to_finer = grid_map((zoom, zoom))
-        planes = self.edges.planes_at(transform(to_finer, part.centre), rng)
-        return [None] + [np.linalg.inv(to_finer) @ p @ np.diag([zoom, zoom, 1]) for p in planes]
+        planes = self._edges.planes_at(transform(to_finer, part.centre), rng)
+        return [np.linalg.inv(to_finer) @ p @ np.diag([zoom, zoom, 1]) for p in planes]
 
     def _search(
         self, part: Part, judge: Forecaster, view: int, plane: np.ndarray | None
@@ -101,8 +104,10 @@ class RepeatFinder:
             return errors, np.where(shown, judge.expected(errors, judge.spots), np.inf)
 
         frame = Frame.of(own, part, looks, plane)
-        whole = frame.ring_shifts(self.effort.peaks, self.scene.mirrors)
-        pieces, foci = frame.piece_shifts(self.effort.pieces, self.scene.mirrors)
+        whole, (pieces, foci) = side_by_side(
+            lambda: frame.ring_shifts(self.effort.peaks, self.scene.mirrors),
+            lambda: frame.piece_shifts(self.effort.pieces, self.scene.mirrors),
+        )
         maps, foci = (
             np.concatenate([whole, pieces]),
             np.vstack([np.full((len(whole), 2), np.nan), foci]),
