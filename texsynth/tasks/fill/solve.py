@@ -35,6 +35,26 @@ _MOST_STEP = 0.3  # On the rim, past which a difference is not levelled.
 _REPEATS_ELSEWHERE = 8
 
 
+def _metric(scene: Scene, level: int, window: int | None) -> Metric:
+    size = window or (_FINE_WINDOW if level == 0 < scene.level else COARSE_WINDOW)
+    return Metric(size, mean_weight=_MEAN_WEIGHT)
+
+
+def index_views(scene: Scene, effort: Effort, window: int | None) -> dict[int, PatchIndex]:
+    """KD-trees of the coarsest levels. They leave out the copies, so they need not wait for them."""
+    indexes = {}
+    for level in range(scene.level, -1, -1)[: effort.indexed_levels]:
+        views = [view.at(level) for view in scene.views]
+        colours = [scene.colour(view) for view in views]
+        exemplars = [Exemplar(c, c, view.usable) for c, view in zip(colours, views, strict=True)]
+        # The pitch puts the views where they will lie in the full atlas.
+        atlas = Atlas.of(exemplars, 1 << (scene.level - level))
+        indexes[level] = PatchIndex.build(
+            Ranker(atlas, _metric(scene, level, window)), _COMPONENTS, _INDEXED
+        )
+    return indexes
+
+
 @dataclass(frozen=True, eq=False)
 class Solver:
     """Search and vote over the `box` of a scene that holds its hole."""
@@ -94,9 +114,13 @@ class Solver:
             start[box][new], settled[box][new] = np.median(opinions, axis=0), True
         return spread(start[self.box], settled[self.box][..., None])
 
-    def run(self, start: np.ndarray) -> Iterator[tuple[FillLevel, Field]]:
+    def run(
+        self, start: np.ndarray, indexes: dict[int, PatchIndex]
+    ) -> Iterator[tuple[FillLevel, Field]]:
         """Each level and its field, the finest last."""
-        levels = parallel_map(self._level, range(self.scene.level, -1, -1))
+        levels = parallel_map(
+            lambda level: self._level(level, indexes.get(level)), range(self.scene.level, -1, -1)
+        )
         return zip(levels, optimize(levels, start), strict=True)
 
     def finish(self, level: FillLevel, field: Field) -> np.ndarray:
@@ -111,7 +135,7 @@ class Solver:
         values[:, :colours] += seam_correction(steps, rim, level.hole, _MOST_STEP)
         return values
 
-    def _level(self, level: int) -> FillLevel:
+    def _level(self, level: int, index: PatchIndex | None) -> FillLevel:
         scene, box, guides = self.scene, self.box_at(level), self._guides.at(level)
         whole, hole, coarsest = (
             scene.picture.at(level),
@@ -121,18 +145,17 @@ class Solver:
         picture = View(
             np.ascontiguousarray(scene.colour(whole)[box]), whole.known[box], whole.usable[box]
         )
-        size = self.window or (_FINE_WINDOW if level == 0 and not coarsest else COARSE_WINDOW)
+        metric = _metric(scene, level, self.window)
         atlas = Atlas(guides.pixels, guides.pixels, guides.usable, self.atlas.corners >> level)
-        ranker = Ranker(atlas, Metric(size, mean_weight=_MEAN_WEIGHT))
+        ranker, size = Ranker(atlas, metric), metric.size
         grid = Grid.over(hole.shape, size, max(size // (3 if coarsest else 2), 1), dilate(hole, 1))
-        indexed = scene.level - level < self.effort.indexed_levels
         corner = np.array([span.start for span in box])
         copy_corners = np.array([copy.corner for copy in self.copies], int).reshape(-1, 2) >> level
         centres = (grid.origins + corner + size // 2) << level
         return FillLevel(
             ranker,
             grid,
-            PatchIndex.build(ranker, _COMPONENTS, _INDEXED) if indexed else None,
+            index,
             rounds=self.effort.rounds + 1 if coarsest else self.effort.rounds if level else 1,
             zoom=2,
             picture=picture,
