@@ -41,7 +41,7 @@ def _metric(scene: Scene, level: int, window: int | None) -> Metric:
 
 
 def index_views(scene: Scene, effort: Effort, window: int | None) -> dict[int, PatchIndex]:
-    """KD-trees of the coarsest levels. They leave out the copies, so they need not wait for them."""
+    """KD-trees of the coarsest levels. They leave out the copies, so need not wait for them."""
     indexes = {}
     for level in range(scene.level, -1, -1)[: effort.indexed_levels]:
         views = [view.at(level) for view in scene.views]
