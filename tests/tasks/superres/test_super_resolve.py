@@ -166,9 +166,14 @@ def test_eight_views_gain_two_decibels(truth):
 def test_a_tiling_picture_keeps_tiling(scale):
     low = ndimage.gaussian_filter(np.random.default_rng(0).random((46, 52)), 1.2, mode="wrap")
     image = super_resolve(low, scale=scale, tileable=True).image
-    for axis in (0, 1):  # A seam shows as a kink as much as a step.
-        kinks = np.abs(np.diff(np.roll(image, 9, axis), 2, axis)).mean(axis=1 - axis)
-        assert kinks[6:10].max() <= kinks[20:].max()
+    rolled = super_resolve(np.roll(low, 24, (0, 1)), scale=scale, tileable=True).image
+    inland = np.roll(rolled, -int(24 * scale), (0, 1))  # The same place, made far from any edge.
+    for axis in (0, 1):  # A seam shows as a kink, four times as strong as the picture's own.
+        ours, theirs = (
+            np.abs(np.diff(np.roll(each, 3, axis), 2, axis)).mean(axis=1 - axis)[:4].max()
+            for each in (image, inland)
+        )
+        assert ours < 1.3 * theirs
 
 
 @pytest.mark.parametrize("scale", [4, 2.5])
