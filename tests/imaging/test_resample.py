@@ -5,7 +5,7 @@ from PIL import Image
 from scipy import ndimage
 
 from texsynth.imaging.resample import Taps, apply_taps, blur, resize
-from texsynth.imaging.warp import mapped_grid, sample
+from texsynth.imaging.warp import mapped_grid, marked_at, sample
 
 sides = st.integers(1, 40)
 
@@ -46,3 +46,10 @@ def test_sampling_reproduces_a_quadratic():
     points = mapped_grid(homography, (20, 20))
     values = sample(surface(*np.mgrid[:40, :40]), *points)
     np.testing.assert_allclose(values, surface(*points), atol=1e-4)
+
+
+def test_a_mask_is_read_at_the_nearest_pixel_and_is_false_beyond_the_frame():
+    mask, points = noise(7, 9) > 0.4, noise(2, 500) * 14 - 3
+    expected = ndimage.map_coordinates(mask, points, order=0, mode="grid-constant")
+    np.testing.assert_array_equal(marked_at(mask, *points), expected)
+    assert not marked_at(mask | True, np.array([np.nan, np.inf, -1e30]), np.ones(3)).any()

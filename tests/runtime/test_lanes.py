@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from texsynth.runtime.lanes import load, splat, store, total
+from texsynth.runtime.lanes import load, splat, store, total, transpose
 
 
 def combine(values, start, result):
@@ -21,3 +21,11 @@ def test_lanes_compute_as_numpy_does():
 def test_bounds_checks_cover_the_last_lane():
     with pytest.raises(IndexError):
         numba.njit(combine, boundscheck=True)(np.ones(12, np.float32), 5, np.ones(10, np.float32))
+
+
+def test_a_square_is_transposed_to_its_mirrored_place():
+    source = np.arange(12 * 11, dtype=np.float32).reshape(12, 11)
+    result, expected = np.zeros((2, 10, 13), np.float32)
+    numba.njit(lambda a, b: transpose(a, 3, 1, b))(source, result)
+    expected[1:9, 3:11] = source[3:11, 1:9].T
+    np.testing.assert_array_equal(result, expected)

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from texsynth.runtime.jit import kernel
+
 Box = tuple[slice, slice]
 
 
@@ -28,13 +30,22 @@ def dilate(mask: np.ndarray, radius: int) -> np.ndarray:
 
 def distance_to(mask: np.ndarray) -> np.ndarray:
     """Each pixel's city-block distance to a true pixel."""
-    distance = np.where(mask, np.int32(0), np.int32(sum(mask.shape)))
-    for _ in range(2):
-        at = np.arange(len(distance), dtype=np.int32)[:, None]
-        from_above = np.minimum.accumulate(distance - at) + at
-        from_below = np.minimum.accumulate((distance + at)[::-1])[::-1] - at
-        distance = np.minimum(from_above, from_below).T
+    distance = np.ascontiguousarray(np.where(mask, np.int32(0), np.int32(sum(mask.shape))))
+    _sweep(distance)
     return distance
+
+
+@kernel
+def _sweep(distance: np.ndarray) -> None:
+    """Pass distances on in reading order, and then backwards."""
+    height, width = distance.shape
+    for way in (1, -1):
+        for i in range(height):
+            y = i if way > 0 else height - 1 - i
+            row, before, last = distance[y], distance[y - way if i else y], height + width
+            for j in range(width):
+                x = np.uint32(j if way > 0 else width - 1 - j)
+                row[x] = last = min(row[x], before[x] + 1, last + 1)
 
 
 def bounds(mask: np.ndarray, margin: int = 0) -> Box:

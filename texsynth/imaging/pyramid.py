@@ -9,6 +9,7 @@ import numpy as np
 
 from texsynth.imaging.morphology import dilate
 from texsynth.imaging.resample import Taps, apply_taps, blur
+from texsynth.runtime.threads import side_by_side
 
 _TINY = np.float32(1e-12)
 _PULL_BOOST = np.float32(2)  # A coarse pixel with half of its area known is trusted in full.
@@ -82,16 +83,15 @@ class View:
 
     @cached_property
     def half(self) -> Self:
-        known = halve_mask(self.known)
-        usable = known if self.usable is self.known else halve_mask(self.usable)
-        pixels = halve(self.pixels)
-        # Only pixels beside the unknown took in zeros, and need their weight made up.
-        edge = np.flatnonzero(dilate(~known, 1))
-        if edge.size:
-            shares = halve(self.known).ravel()[edge]
-            pixels.reshape(known.size, -1)[edge] *= (known.ravel()[edge] / (shares + _TINY))[
-                :, None
-            ]
+        def masks() -> tuple[np.ndarray, ...]:
+            known, shares = halve_mask(self.known), halve(self.known).ravel()
+            usable = known if self.usable is self.known else halve_mask(self.usable)
+            # Only pixels beside the unknown took in zeros, and need their weight made up.
+            edge = np.flatnonzero((shares > 0) & (shares < 1))
+            return known, usable, edge, known.ravel()[edge] / shares[edge]
+
+        pixels, (known, usable, edge, gains) = side_by_side(lambda: halve(self.pixels), masks)
+        pixels.reshape(known.size, -1)[edge] *= gains[:, None]
         return type(self)(pixels, known, usable)
 
     @cached_property

@@ -8,13 +8,13 @@ from typing import Literal, Self
 import numpy as np
 
 from texsynth.runtime.jit import kernel
-from texsynth.runtime.lanes import WIDTH, load, splat, store
+from texsynth.runtime.lanes import WIDTH, load, splat, store, transpose
 from texsynth.runtime.threads import in_bands
 
 Edge = Literal["mirror", "wrap"]
 Profile = Callable[[np.ndarray], np.ndarray]
 
-_BAND_SAMPLES = 1 << 18  # Enough work to repay handing a band to a thread.
+_BAND_SAMPLES = 1 << 17  # Enough work to repay handing a band to a thread.
 _GAUSSIAN_REACH = 3.0  # Standard deviations; 0.3% of the weight lies beyond.
 
 
@@ -78,7 +78,8 @@ def apply_taps(image: np.ndarray, down: Taps, across: Taps) -> np.ndarray:
     shape = (len(down.indices), len(across.indices))
     result = np.empty((*shape, pixels.shape[2]), np.float32)
     tables = (down.indices, down.weights, across.indices, across.weights)
-    band = max(_BAND_SAMPLES // (max(shape[1], across.length) * pixels.shape[2]), _BLOCK)
+    block = _BLOCK * max(shape[1], across.length) * pixels.shape[2]
+    band = _BLOCK * (_BAND_SAMPLES // block + 1)
     in_bands(lambda start, stop: _filter(pixels, *tables, result, start, stop), shape[0], band)
     return result.reshape(shape + image.shape[2:])
 
@@ -109,39 +110,39 @@ def _filter(
 ) -> None:
     height, width, channels = image.shape
     length, whole = width * channels, width * channels // WIDTH * WIDTH
-    lines = image.reshape(height, length)
-    line = np.empty(length, np.float32)
-    block = np.zeros((width, channels * _BLOCK), np.float32)
-    flat_block = block.reshape(length, _BLOCK)
-    total = np.empty(channels * _BLOCK, np.float32)
+    new_length = len(columns) * channels
+    lines, results = image.reshape(height, length), result.reshape(len(result), new_length)
+    pitch = (max(length, new_length) + WIDTH - 1) // WIDTH * WIDTH
+    block, turned = np.zeros((_BLOCK, pitch), np.float32), np.empty((pitch, _BLOCK), np.float32)
+    filtered = np.zeros((pitch, _BLOCK), np.float32)
     for top in range(start, stop, _BLOCK):
         count = min(_BLOCK, stop - top)
         for i in range(count):
+            sources, weights = rows[top + i], row_weights[top + i]
             for x in range(0, whole, WIDTH):
                 sums = splat(0)
-                for tap in range(rows.shape[1]):
-                    sums = sums + splat(row_weights[top + i, tap]) * load(
-                        image, rows[top + i, tap] * length + x
-                    )
-                store(line, x, sums)
+                for tap in range(len(sources)):
+                    sums = sums + splat(weights[tap]) * load(image, sources[tap] * length + x)
+                store(block, i * pitch + x, sums)
             for x in range(whole, length):
-                line[x] = 0
-                for tap in range(rows.shape[1]):
-                    line[x] += row_weights[top + i, tap] * lines[rows[top + i, tap], x]
-            for x in range(length):
-                flat_block[x, i] = line[x]
-        for x in range(columns.shape[0]):
+                block[i, x] = 0
+                for tap in range(len(sources)):
+                    block[i, x] += weights[tap] * lines[sources[tap], x]
+        for x in range(0, length, WIDTH):
+            for i in range(0, _BLOCK, WIDTH):
+                transpose(block, i, x, turned)
+        for x in range(len(columns)):
             for j in range(0, channels * _BLOCK, _BLOCK):
                 upper = lower = splat(0)
                 for tap in range(columns.shape[1]):
-                    at, weight = (
-                        columns[x, tap] * channels * _BLOCK + j,
-                        splat(column_weights[x, tap]),
-                    )
-                    upper = upper + weight * load(block, at)
-                    lower = lower + weight * load(block, at + WIDTH)
-                store(total, j, upper)
-                store(total, j + WIDTH, lower)
-            for channel in range(channels):
-                for i in range(count):
-                    result[top + i, x, channel] = total[channel * _BLOCK + i]
+                    at = columns[x, tap] * channels * _BLOCK + j
+                    upper = upper + splat(column_weights[x, tap]) * load(turned, at)
+                    lower = lower + splat(column_weights[x, tap]) * load(turned, at + WIDTH)
+                store(filtered, x * channels * _BLOCK + j, upper)
+                store(filtered, x * channels * _BLOCK + j + WIDTH, lower)
+        for x in range(0, new_length, WIDTH):
+            for i in range(0, _BLOCK, WIDTH):
+                transpose(filtered, x, i, block)
+        for i in range(count):
+            for x in range(new_length):
+                results[top + i, x] = block[i, x]

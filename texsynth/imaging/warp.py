@@ -6,7 +6,7 @@ from texsynth.runtime.jit import kernel
 from texsynth.runtime.lanes import WIDTH, load, splat, store
 from texsynth.runtime.threads import in_bands
 
-_BAND_POINTS = 1 << 15  # Enough work to repay handing a band to a thread.
+_BAND_POINTS = 1 << 14  # Enough work to repay handing a band to a thread.
 
 
 def translation(down: float, across: float) -> np.ndarray:
@@ -50,15 +50,20 @@ def inside(shape: tuple[int, ...], rows: np.ndarray, columns: np.ndarray) -> np.
 
 def marked_at(mask: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """The nearest pixel of `mask` to each point; false off the picture."""
-    framed = inside(mask.shape, rows, columns)
-    down, across = (np.where(framed, axis + 0.5, 0).astype(np.intp) for axis in (rows, columns))
-    return framed & mask.ravel().take(down * mask.shape[1] + across)
+    rows, columns = np.broadcast_arrays(rows, columns)
+    marked = np.empty(rows.shape, bool)
+    _look_up(np.require(mask, bool, ["C", "W"]), _flat(rows), _flat(columns), marked.ravel())
+    return marked
+
+
+def _flat(coordinates: np.ndarray) -> np.ndarray:
+    return np.require(coordinates, np.float32, ["C", "W"]).ravel()
 
 
 def sample(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Bicubic values of an (H, W) or (H, W, C) picture at points; its edge repeats outwards."""
     pixels = np.require(np.atleast_3d(image), np.float32, ["C", "W"])
-    down, across = (np.require(axis, np.float32, ["C", "W"]).ravel() for axis in (rows, columns))
+    down, across = _flat(rows), _flat(columns)
     result = np.empty((down.size, pixels.shape[2]), np.float32)
     in_bands(
         lambda start, stop: _sample(
@@ -68,6 +73,14 @@ def sample(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarr
         _BAND_POINTS,
     )
     return result.reshape(rows.shape + image.shape[2:])
+
+
+@kernel
+def _look_up(mask: np.ndarray, rows: np.ndarray, columns: np.ndarray, marked: np.ndarray) -> None:
+    for point in range(len(rows)):
+        y, x = rows[point] + 0.5, columns[point] + 0.5
+        framed = 0 < y < mask.shape[0] and 0 < x < mask.shape[1]
+        marked[point] = framed and mask[np.uint32(y), np.uint32(x)]
 
 
 @kernel

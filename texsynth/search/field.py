@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from texsynth.imaging.morphology import all_in_window
+from texsynth.runtime.jit import kernel
 
 NOWHERE = -(1 << 24)  # The coordinate of no match; still off the atlas after any shift.
 SIDES = np.array([(-1, 0), (0, -1), (0, 1), (1, 0)], np.int32)
@@ -42,7 +43,7 @@ class Grid:
 
     @cached_property
     def cells(self) -> np.ndarray:
-        return np.argwhere(self.active)
+        return np.stack(np.divmod(np.flatnonzero(self.active), len(self.columns)), axis=1)
 
     @cached_property
     def origins(self) -> np.ndarray:
@@ -58,9 +59,9 @@ class Grid:
 
     def beside(self, reach: int) -> np.ndarray:
         """The (n, 4) windows `reach` cells away on each side; a window itself if there is none."""
-        cells = np.clip(self.cells[:, None] + reach * SIDES, 0, np.array(self.active.shape) - 1)
-        numbers = self.numbers[cells[..., 0], cells[..., 1]]
-        return np.where(numbers < 0, np.arange(len(cells))[:, None], numbers)
+        beside = np.empty((len(self.cells), len(SIDES)), np.int32)
+        _find_neighbours(self.cells, self.numbers, reach, beside)
+        return beside
 
     def nearest(self, origins: np.ndarray) -> np.ndarray:
         """The window anchored nearest to each of (..., 2) `origins`, or -1 if it is not active."""
@@ -96,13 +97,15 @@ class Field:
 
     def propagated(self, reach: int = 1, best: int = 1) -> np.ndarray:
         """Candidates that continue the `best` matches of the four windows `reach` cells away."""
-        beside, origins = self.grid.beside(reach), self.grid.origins
-        steps = (origins[:, None] - origins[beside]) * self.zoom
-        return (self.matches[beside, :best] + steps[:, :, None]).reshape(len(origins), -1, 2)
+        matches = np.ascontiguousarray(self.matches)
+        found = np.empty((len(matches), len(SIDES), best, 2), np.int32)
+        _continue(matches, self.grid.origins, self.grid.beside(reach), self.zoom, found)
+        return found.reshape(len(found), -1, 2)
 
     def nudged(self, distance: int = 1) -> np.ndarray:
         """Candidates `distance` pixels to each side of the best match."""
-        return self.matches[:, :1] + distance * SIDES
+        best = np.tile(self.matches[:, 0], len(SIDES))
+        return (best + distance * SIDES.ravel()).reshape(-1, len(SIDES), 2)
 
     def taken(self, grid: Grid, windows: np.ndarray) -> "Field":
         """A field on `grid` whose windows have the matches of our `windows`."""
@@ -115,3 +118,27 @@ class Field:
         parents = self.grid.nearest((grid.origins + grid.extent / 2) / zoom - self.grid.extent / 2)
         field, within = self.taken(grid, parents), grid.origins - zoom * self.grid.origins[parents]
         return replace(field, matches=np.maximum(zoom * field.matches + within[:, None], NOWHERE))
+
+
+@kernel
+def _find_neighbours(
+    cells: np.ndarray, numbers: np.ndarray, reach: int, beside: np.ndarray
+) -> None:
+    for window in range(len(cells)):
+        for side in range(len(SIDES)):
+            row = min(max(cells[window, 0] + reach * SIDES[side, 0], 0), numbers.shape[0] - 1)
+            column = min(max(cells[window, 1] + reach * SIDES[side, 1], 0), numbers.shape[1] - 1)
+            beside[window, side] = window if numbers[row, column] < 0 else numbers[row, column]
+
+
+@kernel
+def _continue(
+    matches: np.ndarray, origins: np.ndarray, beside: np.ndarray, zoom: int, found: np.ndarray
+) -> None:
+    for window in range(len(found)):
+        for side in range(len(SIDES)):
+            other = np.uint32(beside[window, side])
+            for axis in range(2):
+                step = (origins[window, axis] - origins[other, axis]) * zoom
+                for place in range(found.shape[2]):
+                    found[window, side, place, axis] = matches[other, place, axis] + step

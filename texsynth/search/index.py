@@ -12,7 +12,7 @@ from texsynth.search.field import NOWHERE
 from texsynth.search.kdtree import KDTree
 from texsynth.search.ranking import Metric, Ranker, Target
 
-_BAND_WINDOWS = 2048
+_BAND_WINDOWS = 1024
 _TYPICAL_CONTRAST = 0.1  # Windows of this contrast keep their scale against the means.
 
 

@@ -12,7 +12,7 @@ from texsynth.runtime.threads import in_bands
 from texsynth.search.exemplar import Atlas
 from texsynth.search.field import NOWHERE, Field, Grid
 
-_BAND_SAMPLES = 1 << 20  # Enough work to repay handing a band to a thread.
+_BAND_SAMPLES = 1 << 19  # Enough work to repay handing a band to a thread.
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,8 @@ class Ranker:
                 fits[band],
             )
 
-        in_bands(rank_band, count, _BAND_SAMPLES // (offsets.size * candidates.shape[1]) + 1)
+        work = offsets.size * channels * candidates.shape[1]
+        in_bands(rank_band, count, _BAND_SAMPLES // work + 1)
         zoom = metric.step // step
         return Field(target.grid, matches, fits[..., 0], fits[..., 1], fits[..., 2:], zoom)
 

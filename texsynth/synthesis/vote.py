@@ -7,7 +7,7 @@ from texsynth.runtime.lanes import WIDTH, load, padded, splat, store
 from texsynth.runtime.threads import in_bands
 from texsynth.search.field import Field
 
-_BAND_ROWS = 64
+_BAND_ROWS = 32
 _TAPER_FLOOR = 1e-6  # A pixel on the frame has only the rim of one window to go by.
 
 
@@ -56,8 +56,9 @@ def vote(
         np.pad(np.float32(window).repeat(n, axis=1), [(0, 0), (0, padded(extent * n) - extent * n)])
         for n in (channels, 1)
     )
-    # Spare samples let the last window of the payload be read in whole vectors too.
-    lines = (np.append(payload, np.zeros(WIDTH, np.float32)), payload[0].size)
+    samples, line = np.require(payload, np.float32, ["C", "W"]).ravel(), payload[0].size
+    if starts.max(initial=0) + (extent - 1) * line + windows[0].shape[1] > samples.size:
+        samples = np.pad(samples, (0, WIDTH))  # The last window is read in whole vectors too.
     result = np.empty((height, width, channels), np.float32)
 
     def vote_band(start: int, stop: int) -> None:
@@ -69,7 +70,7 @@ def vote(
             addends[near],
             totals[near],
         )
-        _vote(lines, voters, windows, start, result[start:stop])
+        _vote((samples, line), voters, windows, start, result[start:stop])
 
     in_bands(vote_band, height, _BAND_ROWS)
     return result

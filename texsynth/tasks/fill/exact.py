@@ -58,6 +58,8 @@ def _exact_shifts(samples: np.ndarray, known: np.ndarray, hole: np.ndarray) -> I
         seen = _values_at(known, shifts + probe, 0) > 0
         holds = ~seen | (_values_at(channel, shifts + probe, 0) == value)
         shifts, met = shifts[holds], (met + seen)[holds]
+        if not len(shifts):
+            return
     shifts = shifts[met > _LEAST_OVERLAP * _PROBES]
     picks = (
         np.geomspace(1, len(shifts), _TRIED).astype(int) - 1

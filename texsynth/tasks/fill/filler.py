@@ -9,7 +9,6 @@ from texsynth.imaging.companions import Companion, split_among
 from texsynth.imaging.morphology import all_in_window
 from texsynth.imaging.pictures import Encoding
 from texsynth.imaging.pyramid import View, halve_mask
-from texsynth.runtime.threads import side_by_side
 from texsynth.synthesis.result import Progress
 from texsynth.tasks.fill import trace
 from texsynth.tasks.fill.effort import Effort
@@ -17,7 +16,7 @@ from texsynth.tasks.fill.exact import exact_copies
 from texsynth.tasks.fill.portions import Portion
 from texsynth.tasks.fill.prepare import lay_out
 from texsynth.tasks.fill.scene import Scene
-from texsynth.tasks.fill.solve import COARSE_WINDOW, Solver, index_views
+from texsynth.tasks.fill.solve import COARSE_WINDOW, Solver
 from texsynth.tasks.fill.sources import OtherPhotograph
 
 _LAYOUT_SIDE = 320  # The layout is found on the first level with fewer pixels a side than this...
@@ -60,27 +59,23 @@ class Filler:
             self.findings.append((portion.area, "The picture repeats exactly, and was continued."))
         else:
             values, colours = self._solve(Portion(box, hole), progress), self.colour.shape[2]
-            self.colour[box][hole] = self.encoding.encode(values[:, :colours])
+            at = np.divmod(np.flatnonzero(hole), hole.shape[1])
+            self.colour[box][at] = self.encoding.encode(values[:, :colours])
             for companion, samples in zip(
                 self.companions, split_among(self.companions, values[:, colours:]), strict=True
             ):
-                companion.samples[box][hole] = samples
+                companion.samples[box][at] = samples
         self.known[box] |= portion.hole
         self.usable[box] |= portion.hole
 
     def _solve(self, portion: Portion, progress: Progress) -> np.ndarray:
         scene, window = self._scene(portion)
-        scene.picture.at(scene.level)  # Both jobs need the pyramid.
-        (layouts, copies), indexes = side_by_side(
-            lambda: lay_out(scene, self.effort, self.seed),
-            lambda: index_views(scene, self.effort, window),
-        )
+        layouts, copies = lay_out(scene, self.effort, self.seed)
         solver = Solver.of(scene, self.effort, copies, window)
         del copies
-        start = solver.start(layouts)
         progress(0.5)  # The layout takes about half of the time.
-        steps = []
-        for step in solver.run(start, indexes):
+        (start, solving), steps = solver.run(layouts), []
+        for step in solving:
             steps.append(step)
             progress(0.5 + len(steps) / (scene.level + 2) / 2)
         level, last = steps[-1]

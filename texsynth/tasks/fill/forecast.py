@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 
 from texsynth.imaging.warp import marked_at, project, sample
+from texsynth.runtime.jit import kernel
+from texsynth.runtime.threads import in_bands
 from texsynth.tasks.fill.looks import Looks
 from texsynth.tasks.fill.parts import Part
 
@@ -18,7 +20,9 @@ _ROUGHNESS_WEIGHT = 1.0  # Without it, a blank wall would beat a window that is 
 _LIGHT_WEIGHT = 0.1  # Light can be corrected, so it counts for less.
 _UNSEEN = 0.15  # A stretch of ring that a repeat cannot show counts this much as a mismatch.
 _POWER = 6  # Finite, so that a second good repeat is still worth having as a check on the first.
+_MOST_MERIT = 1e5  # Keeps that power within float32.
 _NOISE = 1e-6  # Errors below this are all perfect.
+_BAND_REPEATS = 12  # Their points make one band of `sample`.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +31,8 @@ class Forecaster:
 
     points: np.ndarray
     colour: np.ndarray
-    shares: np.ndarray  # (point, cell): the ring's weights.
+    weights: np.ndarray
+    members: np.ndarray  # Each point's cell.
     cells: np.ndarray
     cell_side: int
     spots: np.ndarray
@@ -41,42 +46,48 @@ class Forecaster:
         members = np.unique(
             rows // side * (_CELLS * 2) + (columns - columns.min()) // side, return_inverse=True
         )[1]
-        shares = np.zeros((len(points), members.max() + 1), np.float32)
-        shares[np.arange(len(points)), members] = part.ring[rows, columns]
-        cells = (shares.T @ points / shares.sum(axis=0)[:, None]).astype(np.float32)
-        return cls(points, looks.colour[rows, columns], shares, cells, side, spots)
+        weights = part.ring[rows, columns]
+        sums = np.stack([np.bincount(members, weights * axis) for axis in points.T], axis=1)
+        cells = (sums / np.bincount(members, weights)[:, None]).astype(np.float32)
+        return cls(points, looks.colour[rows, columns], weights, members, cells, side, spots)
+
+    @cached_property
+    def _totals(self) -> np.ndarray:
+        return np.bincount(self.members, self.weights).astype(np.float32)
 
     @cached_property
     def blind(self) -> float:
         """The error of a copy that has nothing to do with the ring."""
-        variances = self._moments(self.colour[None], np.ones((1, len(self.points))))[0]
-        return 2 * float(variances.sum() / self.shares.sum()) + _NOISE
+        variances = self._moments(self.colour[None], np.ones((1, len(self.points)), bool))[1]
+        return 2 * float(variances.sum() / self._totals.sum()) + _NOISE
 
-    def _moments(self, values: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each cell's weighted sum of squares about its mean colour, and that of the mean."""
-        planes = np.ascontiguousarray(values.transpose(2, 0, 1))
-        shown = planes * seen
-        means = ((shown @ self.shares) ** 2).mean(axis=0) / (seen @ self.shares + 1e-9)
-        return np.maximum((shown * planes).mean(axis=0) @ self.shares - means, 0), means
+    def _moments(self, theirs: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        """Sums over the `seen` points, for each repeat and cell.
+
+        They are the weight; the squares about the mean of the ring, of `theirs` and of their
+        difference; and the square of the mean difference.
+        """
+        moments = np.zeros((5, len(theirs), len(self.cells)), np.float32)
+        _add_moments(self.colour, theirs, seen * self.weights, self.members, moments)
+        return moments
 
     def ring_errors(self, homographies: np.ndarray, looks: Looks) -> np.ndarray:
         """(repeat, cell, 2): the summed root of the error, and the weight that it was summed over.
 
         Both sides are reduced to pattern, roughness and light over the very same points.
         """
-        there = project(homographies, self.points)
-        seen, theirs = (
-            marked_at(looks.usable, *there).astype(np.float32),
-            sample(looks.colour, *there),
+
+        def moments(start: int, stop: int) -> np.ndarray:
+            there = project(homographies[start:stop], self.points)
+            return self._moments(sample(looks.colour, *there), marked_at(looks.usable, *there))
+
+        weights, mine, theirs, pattern, light = np.hstack(
+            in_bands(moments, len(homographies), _BAND_REPEATS)
         )
-        pattern, light = self._moments(theirs - self.colour, seen)
-        mine, other = (
-            np.sqrt(self._moments(each, seen)[0]) for each in (self.colour[None], theirs)
-        )
-        errors = pattern + _ROUGHNESS_WEIGHT * (mine - other) ** 2 + _LIGHT_WEIGHT * light
-        weights = seen @ self.shares
-        unseen = _UNSEEN * (self.shares.sum(axis=0) - weights)
-        errors, weights = np.maximum(errors + unseen * self.blind, 0), weights + unseen
+        roughness = (np.sqrt(mine) - np.sqrt(theirs)) ** 2
+        errors = pattern + _ROUGHNESS_WEIGHT * roughness + _LIGHT_WEIGHT * light
+        unseen = _UNSEEN * np.maximum(self._totals - weights, 0)
+        errors, weights = errors + unseen * self.blind, weights + unseen
         # Roots, so that one cell on the edge of a shadow does not outvote all the others.
         return np.stack([np.sqrt(errors * weights), weights], axis=2)
 
@@ -84,7 +95,7 @@ class Forecaster:
         """The (repeat, spot) errors to expect: mostly those of the nearest cells."""
         down, across = ((spots[:, i, None] - self.cells[:, i]) / self.cell_side for i in (0, 1))
         distances = np.sqrt(1 + down * down + across * across, dtype=np.float32)
-        nearness, totals = distances**-_FALL, self.shares.sum(axis=0)
+        nearness, totals = distances**-_FALL, self._totals
         nearness = nearness / (nearness @ totals)[:, None] + _OVERALL / totals.sum()
         return (
             (ring_errors[..., 0] @ nearness.T) / (ring_errors[..., 1] @ nearness.T)
@@ -92,11 +103,39 @@ class Forecaster:
 
     def choose(self, expected: np.ndarray, most: int) -> list[int]:
         """Greedily, the repeats that together leave the least error at the core's spots."""
-        merits = (self.blind / expected.astype(float)) ** _POWER
-        total, chosen = np.full(len(self.spots), 0.5**_POWER), list[int]()
+        merits = np.minimum(self.blind / expected, _MOST_MERIT).astype(np.float32) ** _POWER
+        total, chosen = np.full(len(self.spots), 0.5**_POWER, np.float32), list[int]()
         for _ in range(min(most, len(merits))):
-            remaining = ((total + merits) ** (-1 / _POWER)).sum(axis=1)
+            remaining = np.exp(np.log(total + merits) / -_POWER).sum(axis=1)  # Faster than a power.
             remaining[chosen] = np.inf
             chosen.append(int(remaining.argmin()))
             total += merits[chosen[-1]]
         return chosen
+
+
+@kernel
+def _add_moments(
+    mine: np.ndarray,
+    theirs: np.ndarray,
+    weights: np.ndarray,
+    members: np.ndarray,
+    moments: np.ndarray,
+) -> None:
+    (repeats, points, channels), cells = theirs.shape, moments.shape[2]
+    for repeat in range(repeats):
+        sums, squares = np.zeros((cells, channels, 3)), np.zeros((cells, 3))
+        for point in range(points):
+            cell, weight = members[point], np.float64(weights[repeat, point])
+            moments[0, repeat, cell] += weight
+            for channel in range(channels):
+                a, b = mine[point, channel], theirs[repeat, point, channel]
+                for kind, value in enumerate((a, b, b - a)):
+                    sums[cell, channel, kind] += weight * value
+                    squares[cell, kind] += weight * value * value
+        for cell in range(cells):
+            for kind in range(3):
+                level = 0.0
+                for channel in range(channels):
+                    level += sums[cell, channel, kind] ** 2 / (moments[0, repeat, cell] + 1e-9)
+                moments[1 + kind, repeat, cell] = max(squares[cell, kind] - level, 0.0) / channels
+            moments[4, repeat, cell] = level / channels

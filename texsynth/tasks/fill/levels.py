@@ -7,6 +7,7 @@ import numpy as np
 
 from texsynth.imaging.pictures import pixels_at
 from texsynth.imaging.pyramid import View
+from texsynth.runtime.jit import kernel
 from texsynth.search.field import Field
 from texsynth.search.ranking import Target
 from texsynth.synthesis.optimize import Level
@@ -51,17 +52,9 @@ class FillLevel(Level):
         )
 
     def penalties(self, candidates: np.ndarray) -> np.ndarray:
-        atlas, windows = self.ranker.atlas, np.arange(len(candidates))[:, None]
-        copies = atlas.exemplar_at(candidates) - (len(atlas.corners) - len(self.offsets))
-        if not len(self.offsets):
-            return np.full(copies.shape, _STRAYING)
-        misses = np.abs(
-            candidates - self.grid.origins[:, None] - self.offsets.take(copies, 0, mode="clip")
-        )
-        follows = (copies >= 0) & (misses[..., 0] <= 1) & (misses[..., 1] <= 1)
-        return np.where(
-            follows, np.minimum(self.doubts[windows, np.maximum(copies, 0)], _STRAYING), _STRAYING
-        )
+        penalties = np.full(candidates.shape[:2], _STRAYING)
+        _favour_copies(candidates, self.grid.origins, self.offsets, self.doubts, penalties)
+        return penalties
 
     def voted(self, field: Field, payload: np.ndarray) -> np.ndarray:
         """The vote on every pixel that the windows cover, known or not."""
@@ -73,3 +66,23 @@ class FillLevel(Level):
         estimate[:] = self.picture.pixels
         estimate.reshape(self.hole.size, -1)[np.flatnonzero(self.hole)] = guesses
         return estimate
+
+
+@kernel
+def _favour_copies(
+    candidates: np.ndarray,
+    origins: np.ndarray,
+    offsets: np.ndarray,
+    doubts: np.ndarray,
+    penalties: np.ndarray,
+) -> None:
+    """A candidate within a pixel of its window's place in a copy pays only that copy's doubt."""
+    for window in range(len(candidates)):
+        for copy in range(len(offsets)):
+            if doubts[window, copy] < _STRAYING:
+                row = origins[window, 0] + offsets[copy, 0]
+                column = origins[window, 1] + offsets[copy, 1]
+                for i in range(candidates.shape[1]):
+                    down, across = candidates[window, i, 0] - row, candidates[window, i, 1] - column
+                    if abs(down) <= 1 and abs(across) <= 1:
+                        penalties[window, i] = doubts[window, copy]

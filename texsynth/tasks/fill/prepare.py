@@ -26,10 +26,10 @@ def lay_out(scene: Scene, effort: Effort, seed: int) -> tuple[list[Layout], list
     if not parts:
         return [], []
     finer, area = max(scene.level - 1, 0), sum(part.core[part.box].size for part in parts)
-    looks, views, patterns = side_by_side(
+    patterns, looks, views = side_by_side(
+        lambda: [pattern_of(view.at(finer), scene.colours, 2) for view in scene.views],
         lambda: [Looks.of(view.at(scene.level), scene.colours) for view in scene.views],
         lambda: [_bridged(scene, view.at(scene.level)) for view in scene.views],
-        lambda: [pattern_of(view.at(finer), scene.colours, 2) for view in scene.views],
     )
     finder = RepeatFinder(scene, effort, looks)
 

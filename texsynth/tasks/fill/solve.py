@@ -12,7 +12,7 @@ from texsynth.imaging.morphology import Box, bounds, dilate
 from texsynth.imaging.pictures import pixels_at
 from texsynth.imaging.pyramid import View, spread
 from texsynth.imaging.warp import project
-from texsynth.runtime.threads import parallel_map
+from texsynth.runtime.threads import parallel_map, side_by_side
 from texsynth.search.exemplar import Atlas, Exemplar
 from texsynth.search.field import Field, Grid
 from texsynth.search.index import PatchIndex
@@ -28,31 +28,11 @@ from texsynth.tasks.fill.scene import Scene
 COARSE_WINDOW = 12
 _FINE_WINDOW = 16
 _MEAN_WEIGHT = 0.4  # Some of a difference in colour is corrected, so it counts for less.
-_COMPONENTS = 12
+_COMPONENTS = 12  # The tree only proposes, and prunes poorly with more.
 _INDEXED = 30_000  # Windows in the tree; neighbours and nudges reach the rest.
 _MARGIN = 16  # Around the hole, on the layout level: room for every window that touches it.
 _MOST_STEP = 0.3  # On the rim, past which a difference is not levelled.
-_REPEATS_ELSEWHERE = 8
-
-
-def _metric(scene: Scene, level: int, window: int | None) -> Metric:
-    size = window or (_FINE_WINDOW if level == 0 < scene.level else COARSE_WINDOW)
-    return Metric(size, mean_weight=_MEAN_WEIGHT)
-
-
-def index_views(scene: Scene, effort: Effort, window: int | None) -> dict[int, PatchIndex]:
-    """KD-trees of the coarsest levels. They leave out the copies, so need not wait for them."""
-    indexes = {}
-    for level in range(scene.level, -1, -1)[: effort.indexed_levels]:
-        views = [view.at(level) for view in scene.views]
-        colours = [scene.colour(view) for view in views]
-        exemplars = [Exemplar(c, c, view.usable) for c, view in zip(colours, views, strict=True)]
-        # The pitch puts the views where they will lie in the full atlas.
-        atlas = Atlas.of(exemplars, 1 << (scene.level - level))
-        indexes[level] = PatchIndex.build(
-            Ranker(atlas, _metric(scene, level, window)), _COMPONENTS, _INDEXED
-        )
-    return indexes
+_REPEATS_ELSEWHERE = 8  # The deepest parts' best; more only slow the search.
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +76,7 @@ class Solver:
             return View(pixels, usable, usable)
         return View(pixels * usable[..., None], usable, usable)
 
-    def start(self, layouts: list[Layout]) -> np.ndarray:
+    def _start(self, layouts: list[Layout]) -> np.ndarray:
         """The layouts' mosaics, the deepest on top, and a membrane over whatever they leave.
 
         Layouts of the same core, made from different rings, give their median.
@@ -114,14 +94,21 @@ class Solver:
             start[box][new], settled[box][new] = np.median(opinions, axis=0), True
         return spread(start[self.box], settled[self.box][..., None])
 
-    def run(
-        self, start: np.ndarray, indexes: dict[int, PatchIndex]
-    ) -> Iterator[tuple[FillLevel, Field]]:
-        """Each level and its field, the finest last."""
-        levels = parallel_map(
-            lambda level: self._level(level, indexes.get(level)), range(self.scene.level, -1, -1)
+    def run(self, layouts: list[Layout]) -> tuple[np.ndarray, Iterator[tuple[FillLevel, Field]]]:
+        """The start, and then each level with its field, the finest last."""
+        numbers = range(self.scene.level, -1, -1)
+
+        def bare_levels() -> list[FillLevel]:
+            self._guides.at(self.scene.level)  # Every level needs the pyramid.
+            return parallel_map(self._level, numbers)
+
+        levels, indexes, start = side_by_side(
+            bare_levels,
+            lambda: parallel_map(self._index, numbers[: self.effort.indexed_levels]),
+            lambda: self._start(layouts),
         )
-        return zip(levels, optimize(levels, start), strict=True)
+        levels = [replace(a, index=b) for a, b in itertools.zip_longest(levels, indexes)]
+        return start, zip(levels, optimize(levels, start), strict=True)
 
     def finish(self, level: FillLevel, field: Field) -> np.ndarray:
         """Every channel of the hole's pixels, in reading order."""
@@ -135,7 +122,20 @@ class Solver:
         values[:, :colours] += seam_correction(steps, rim, level.hole, _MOST_STEP)
         return values
 
-    def _level(self, level: int, index: PatchIndex | None) -> FillLevel:
+    def _metric(self, level: int) -> Metric:
+        size = self.window or (_FINE_WINDOW if level == 0 < self.scene.level else COARSE_WINDOW)
+        return Metric(size, mean_weight=_MEAN_WEIGHT)
+
+    def _index(self, level: int) -> PatchIndex:
+        """The tree leaves out the copies, which are offered as hints."""
+        views = [view.at(level) for view in self.scene.views]
+        colours = [self.scene.colour(view) for view in views]
+        exemplars = [Exemplar(c, c, view.usable) for c, view in zip(colours, views, strict=True)]
+        # The pitch puts the views where they lie in the full atlas.
+        atlas = Atlas.of(exemplars, 1 << (self.scene.level - level))
+        return PatchIndex.build(Ranker(atlas, self._metric(level)), _COMPONENTS, _INDEXED)
+
+    def _level(self, level: int) -> FillLevel:
         scene, box, guides = self.scene, self.box_at(level), self._guides.at(level)
         whole, hole, coarsest = (
             scene.picture.at(level),
@@ -145,7 +145,7 @@ class Solver:
         picture = View(
             np.ascontiguousarray(scene.colour(whole)[box]), whole.known[box], whole.usable[box]
         )
-        metric = _metric(scene, level, self.window)
+        metric = self._metric(level)
         atlas = Atlas(guides.pixels, guides.pixels, guides.usable, self.atlas.corners >> level)
         ranker, size = Ranker(atlas, metric), metric.size
         grid = Grid.over(hole.shape, size, max(size // (3 if coarsest else 2), 1), dilate(hole, 1))
@@ -155,7 +155,7 @@ class Solver:
         return FillLevel(
             ranker,
             grid,
-            index,
+            index=None,
             rounds=self.effort.rounds + 1 if coarsest else self.effort.rounds if level else 1,
             zoom=2,
             picture=picture,

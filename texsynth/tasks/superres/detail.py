@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from texsynth.imaging.resample import blur
+from texsynth.runtime.threads import side_by_side
 from texsynth.search.field import Field, Grid
 from texsynth.search.ranking import Ranker, Target
 from texsynth.synthesis.vote import taper, vote
@@ -60,19 +61,25 @@ def matched_detail(
     target = Target(guide, Grid.over(guide.shape, first.size, first.stride, wanted))
     ranker, field = examples.rankers[first.size], _searched(target, examples, first)
     unexplained = _spread(np.minimum(field.errors[:, 0], 1), field.grid, density) / variance
-    strength = _STRENGTH + _REPEAT_STRENGTH * np.sqrt(
-        _spread(_coherence(field), field.grid, density)
-    )
-    strength /= 1 + np.minimum(unexplained, 1) ** 3
-    mean = _voted(ranker, target, field, strength * (1 - edge_share))
-    sharpest = _sharpest(ranker, field) if effort.grain else None
     edges = wanted & (edge_share > 0)
-    for each in later if edges.any() else ():
-        target = Target(guide, Grid.over(guide.shape, each.size, each.stride, edges))
-        finer = _searched(target, examples, each, field)
-        mean += _voted(
-            examples.rankers[each.size], target, finer, strength * edge_share / len(later)
-        )
+
+    def first_vote() -> tuple[np.ndarray, np.ndarray]:
+        coherence = _spread(_coherence(field), field.grid, density)
+        strength = _STRENGTH + _REPEAT_STRENGTH * np.sqrt(coherence)
+        strength /= 1 + np.minimum(unexplained, 1) ** 3
+        return strength, _voted(ranker, target, field, strength * (1 - edge_share))
+
+    def search_edges(each: Pass) -> tuple[Ranker, Target, Field]:
+        windows = Target(guide, Grid.over(guide.shape, each.size, each.stride, edges))
+        return examples.rankers[each.size], windows, _searched(windows, examples, each, field)
+
+    finer, (strength, mean), sharpest = side_by_side(
+        lambda: [search_edges(each) for each in later if edges.any()],
+        first_vote,
+        lambda: _sharpest(ranker, field) if effort.grain else None,
+    )
+    for judge, windows, found in finer:
+        mean += _voted(judge, windows, found, strength * edge_share / len(later))
     return Detail(mean, sharpest, unexplained[::density, ::density])
 
 

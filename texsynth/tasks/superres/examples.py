@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -53,9 +52,9 @@ class Examples:
         prepared = parallel_map(lambda piece: _prepared(piece, guide), pieces)
         atlas = Atlas.of([searched for _, searched in prepared])
         rankers = {each.size: Ranker(atlas, guide.metric(each.size)) for each in effort.passes}
-        regression, *indexes = side_by_side(
+        indexes, regression = side_by_side(
+            lambda: parallel_map(lambda ranker: _index(ranker, effort, seed), rankers.values()),
             lambda: _regression([plain for plain, _ in prepared], guide.degradation, effort, seed),
-            *(partial(_index, ranker, effort, seed) for ranker in rankers.values()),
         )
         return cls(guide, rankers, dict(zip(rankers, indexes, strict=True)), regression)
 

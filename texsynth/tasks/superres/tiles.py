@@ -11,7 +11,7 @@ import numpy as np
 from texsynth.imaging.pictures import Encoding, alpha_of, colour_of
 from texsynth.imaging.placement import Box
 from texsynth.imaging.resample import Taps, apply_taps, cubic
-from texsynth.runtime.threads import in_bands
+from texsynth.runtime.threads import in_bands, side_by_side
 from texsynth.tasks.superres.chroma import chroma_of, crisped
 from texsynth.tasks.superres.effort import Effort
 from texsynth.tasks.superres.examples import Examples
@@ -70,9 +70,12 @@ class Canvas:
     def paint(self, tile: Tile, teachers: Sequence[Examples], effort: Effort) -> None:
         target, noise = self.scene.target, self.scene.degradation.noise
         low = target.crop(*tile.box, target.samples.shape[2])
-        sharp = sharpen(low, tile.box, self.scene, teachers, effort)
-        down, across = self._taps(tile, 1)
-        chroma, colour = crisped(chroma_of(low[0]), noise), colour_of(self.image)[tile.area]
+        sharp, chroma, (down, across) = side_by_side(
+            lambda: sharpen(low, tile.box, self.scene, teachers, effort),
+            lambda: crisped(chroma_of(low[0]), noise),
+            lambda: self._taps(tile, 1),
+        )
+        colour = colour_of(self.image)[tile.area]
         brightness = self._fitted(sharp.brightness, tile)
         tint = None if sharp.chroma is None else self._fitted(sharp.chroma, tile)
 
