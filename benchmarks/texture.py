@@ -44,6 +44,12 @@ def autocorrelation(image: np.ndarray, axis: int) -> np.ndarray:
     )
 
 
+def summits(curve: np.ndarray, peaks: np.ndarray) -> np.ndarray:
+    """Peaks placed between the samples: a whole pixel is 4% of a small period."""
+    before, at, after = curve[peaks - 1], curve[peaks], curve[peaks + 1]
+    return peaks + (after - before) / (2 * (2 * at - before - after))
+
+
 def period_error(example: np.ndarray, result: np.ndarray) -> str:
     """The worst relative change of the example's strongest period on each axis."""
     errors = []
@@ -51,7 +57,8 @@ def period_error(example: np.ndarray, result: np.ndarray) -> str:
         own, other = autocorrelation(example, axis), autocorrelation(result, axis)
         peaks = signal.find_peaks(own, height=LEAST_PEAK, prominence=LEAST_PEAK)[0]
         if len(peaks):
-            period, found = peaks[own[peaks].argmax()], signal.find_peaks(other, prominence=0.1)[0]
+            period = summits(own, peaks)[own[peaks].argmax()]
+            found = summits(other, signal.find_peaks(other, prominence=0.1)[0])
             errors.append(np.abs(found / period - 1).min(initial=1))
     return f"{max(errors):.1%}" if errors else "none"
 
