@@ -13,7 +13,7 @@ class Effort:
     pieces: int  # Of the ring around a part that are also searched for on their own.
     repeats: int  # That compete for a part.
     copies: int  # Of those, that are resampled at full size.
-    rounds: int  # Of search and vote on each level but the finest.
+    rounds: int  # Of search and vote on each level; the coarsest has one more.
     indexed_levels: int  # From the coarsest, that search the KD-tree.
 
 
@@ -22,10 +22,10 @@ EFFORTS: dict[Quality, Effort] = {
         parts=1, rings=(10,), peaks=40, pieces=2, repeats=5, copies=3, rounds=1, indexed_levels=1
     ),
     "standard": Effort(
-        parts=3, rings=(10,), peaks=60, pieces=6, repeats=10, copies=5, rounds=2, indexed_levels=1
+        parts=5, rings=(10,), peaks=60, pieces=6, repeats=10, copies=8, rounds=2, indexed_levels=1
     ),
     "best": Effort(
-        parts=4,
+        parts=6,
         rings=(10, 5, 18),
         peaks=200,
         pieces=16,

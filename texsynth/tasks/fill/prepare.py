@@ -15,7 +15,7 @@ from texsynth.tasks.fill.repeats import RepeatFinder
 from texsynth.tasks.fill.scene import Scene
 
 _THIN = 4  # Gaps up to about twice this, on the layout level, do not spoil a repeat.
-_COPY_PIXELS = 3e6  # Parts that are larger together get fewer copies each, to bound the memory.
+_COPY_PIXELS = 15e6  # In all copies: large parts get fewer each, to bound the memory.
 
 
 def lay_out(scene: Scene, effort: Effort, seed: int) -> tuple[list[Layout], list[Copy]]:
@@ -40,7 +40,7 @@ def lay_out(scene: Scene, effort: Effort, seed: int) -> tuple[list[Layout], list
         if not repeats:
             return [], []
         layout = Layout.of(scene, views, part, judge, repeats)
-        affordable = int(effort.copies * _COPY_PIXELS / (area * 4**scene.level))
+        affordable = int(_COPY_PIXELS / (area * 4**scene.level))
         return [layout], make_copies(
             scene, layout, patterns, min(max(affordable, 2), effort.copies)
         )

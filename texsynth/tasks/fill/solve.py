@@ -25,8 +25,9 @@ from texsynth.tasks.fill.layout import MOST_AVOIDED_LIGHT, Layout
 from texsynth.tasks.fill.levels import FillLevel
 from texsynth.tasks.fill.scene import Scene
 
-COARSE_WINDOW = 12
-_FINE_WINDOW = 16
+COARSE_WINDOW = 12  # About a window of a facade, on the layout level.
+_FINE_WINDOW = 24  # Covers what a coarse one does, so that full size keeps the layout.
+_OVERLAP = 3  # Windows over a pixel along each axis; with fewer, a pole lies in the rims of all.
 _MEAN_WEIGHT = 0.4  # Some of a difference in colour is corrected, so it counts for less.
 _COMPONENTS = 12  # The tree only proposes, and prunes poorly with more.
 _INDEXED = 30_000  # Windows in the tree; neighbours and nudges reach the rest.
@@ -137,18 +138,14 @@ class Solver:
 
     def _level(self, level: int) -> FillLevel:
         scene, box, guides = self.scene, self.box_at(level), self._guides.at(level)
-        whole, hole, coarsest = (
-            scene.picture.at(level),
-            scene.holes[level][box],
-            level == scene.level,
-        )
+        whole, hole = scene.picture.at(level), scene.holes[level][box]
         picture = View(
             np.ascontiguousarray(scene.colour(whole)[box]), whole.known[box], whole.usable[box]
         )
         metric = self._metric(level)
         atlas = Atlas(guides.pixels, guides.pixels, guides.usable, self.atlas.corners >> level)
         ranker, size = Ranker(atlas, metric), metric.size
-        grid = Grid.over(hole.shape, size, max(size // (3 if coarsest else 2), 1), dilate(hole, 1))
+        grid = Grid.over(hole.shape, size, max(size // _OVERLAP, 1), dilate(hole, 1))
         corner = np.array([span.start for span in box])
         copy_corners = np.array([copy.corner for copy in self.copies], int).reshape(-1, 2) >> level
         centres = (grid.origins + corner + size // 2) << level
@@ -156,7 +153,7 @@ class Solver:
             ranker,
             grid,
             index=None,
-            rounds=self.effort.rounds + 1 if coarsest else self.effort.rounds if level else 1,
+            rounds=self.effort.rounds + (level == scene.level),
             zoom=2,
             picture=picture,
             hole=hole,
