@@ -5,7 +5,8 @@
 The middle of each example, at most 256 pixels a side, is grown to 1024². Periods are measured on
 the axes where the example's autocorrelation has a peak, and "wrap" is the mean step across a
 tileable result's edge over the largest step between its other lines. "Use" is the entropy of
-where pixels came from, in 8 × 8 cells: 1 is perfectly even.
+where pixels came from, in 8 × 8 cells: 1 is perfectly even. "Misfit" is the RMS distance, in
+grey levels, from a window of the result to the nearest one in the example; seams raise it.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 from commands import row
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 from scipy import ndimage, signal
 
@@ -25,6 +27,7 @@ from texsynth.files.finding import pictures_in
 
 EXAMPLE, RESULT, CELLS = 256, 1024, 8
 LEAST_PEAK = 0.3
+WINDOW, PROBES = 24, 2000
 
 
 def middle(path: str) -> np.ndarray:
@@ -66,6 +69,18 @@ def period_error(example: np.ndarray, result: np.ndarray) -> str:
 def sharpness(example: np.ndarray, result: np.ndarray) -> str:
     mine, theirs = (np.hypot(*np.gradient(each.mean(axis=2))).mean() for each in (result, example))
     return f"{mine / theirs:.2f}"
+
+
+def misfit(example: np.ndarray, result: np.ndarray) -> str:
+    """By brute force, for random windows of the result."""
+    theirs, mine = (
+        sliding_window_view(np.float32(each.mean(axis=2) - 128), (WINDOW, WINDOW))
+        for each in (example, result)
+    )
+    at = np.random.default_rng(0).integers(len(mine), size=(2, PROBES))
+    theirs, mine = (each.reshape(-1, WINDOW**2) for each in (theirs, mine[*at]))
+    squares = ((theirs**2).sum(axis=1) - 2 * mine @ theirs.T).min(axis=1) + (mine**2).sum(axis=1)
+    return f"{np.sqrt(squares.mean()) / WINDOW:.1f}"
 
 
 def wrap_step(result: np.ndarray) -> float:
@@ -119,14 +134,15 @@ def compare(path: str, quality: str, save: Path | None) -> None:
     example = middle(path)
     tileable = synthesize(example, (RESULT, RESULT), tileable=True, quality=quality).image
     ours, seconds = timed(lambda: synthesize(example, (RESULT, RESULT), quality=quality).image)
-    cells = [period_error(example, ours), sharpness(example, ours), f"{wrap_step(tileable):.2f}"]
-    cells += [f"{evenness(example, quality):.2f}", f"{seconds:.2f}"]
+    cells = [period_error(example, ours), sharpness(example, ours), misfit(example, ours)]
+    cells += [f"{wrap_step(tileable):.2f}", f"{evenness(example, quality):.2f}", f"{seconds:.2f}"]
     pictures = {"texsynth": ours, "tiling": np.pad(example, [(0, RESULT)] * 2 + [(0, 0)], "wrap")}
     if shutil.which("gmic"):
         pictures["gmic"], seconds = gmic(example)
         cells += [
             period_error(example, pictures["gmic"]),
             sharpness(example, pictures["gmic"]),
+            misfit(example, pictures["gmic"]),
             f"{seconds:.2f}",
         ]
     row(Path(path).stem, *cells)
@@ -156,8 +172,9 @@ def main() -> None:
     if given.growth:
         growth(paths[0], given.quality)
         return
-    peer = ["G'MIC period", "G'MIC gradient", "G'MIC seconds"] if shutil.which("gmic") else []
-    row("Example", "Period", "Gradient", "Wrap", "Use", "Seconds", *peer, header=True)
+    figures = ["Period", "Gradient", "Misfit"]
+    peer = [f"G'MIC {name.lower()}" for name in (*figures, "Seconds") if shutil.which("gmic")]
+    row("Example", *figures, "Wrap", "Use", "Seconds", *peer, header=True)
     for path in paths:
         compare(path, given.quality, given.save)
 
