@@ -12,7 +12,7 @@ from texsynth.imaging.resample import blur
 
 _SIDE = 384  # Of the middle part of a large picture that is judged.
 _BLOCK = 8  # JPEG's.
-_MIN_BLOCKS = 9
+_MIN_BLOCKS = 9  # Fewer tell nothing, and a clean picture is assumed.
 _CRISPNESS = 0.6  # Between the two usual reductions, which this measure cannot tell apart.
 # Building photographs lose about the same share of their finest detail to a small blur, unless it
 # is already gone. Each pair is a logarithm of that loss, and a spread a little below the one that

@@ -10,9 +10,9 @@ from texsynth.imaging.raster import Raster, grey_of
 from texsynth.imaging.resample import blur
 
 _BLOCK, _RIM = 28, 3  # Side of a compared block and of its unscored rim, in target pixels.
-_BLOCKS_TRIED, _BLOCKS_KEPT = 12, 4
+_BLOCKS_TRIED, _BLOCKS_KEPT = 12, 4  # Some of those tried show things that changed.
 _MISMATCH = 0.03  # Beyond twice the best block's; a worse block shows something that changed.
-_ROUNDS = 3
+_ROUNDS = 3  # At most; the fit is nearly linear.
 _SETTLED = 0.04  # A step in spread this small leaves an error that is much smaller.
 _NUDGES = np.array([0.01, 0.1])  # Of spread and crispness, for their derivatives.
 _LOWEST, _HIGHEST = np.array([MIN_SPREAD, 0.0]), np.array([1.5, 2.0])

@@ -10,11 +10,11 @@ import numpy as np
 from texsynth.imaging.features import Features
 from texsynth.imaging.warp import transform, translation
 
-_MATCHES_EACH = 2
+_MATCHES_EACH = 2  # The best is often the same blob of another window.
 _SEEDS, _GROWN = 200, 12  # Matches whose support is counted, and the best of them that are grown.
 _NEIGHBOURHOOD = 20  # In σ of the seed: as far as its shift and scale alone can be trusted.
 _SIZE_TOLERANCE = 0.45  # In the logarithm of a match's size ratio.
-_MIN_SUPPORT = 8
+_MIN_SUPPORT = 8  # Twice what determines a homography.
 _MIN_PERSPECTIVE_SUPPORT = 20  # Fewer matches only determine an affine map well.
 _TOLERANCES = (4, 4, 3, 3, 2, 2, 1.5, 1.5)  # Target pixels, for each round of growth.
 

@@ -11,12 +11,12 @@ from texsynth.imaging.resample import blur
 from texsynth.imaging.warp import sample
 
 _LAYERS = 3  # To an octave.
-_FIRST_SIGMA = 1.0
+_FIRST_SIGMA = 1.0  # Finer than Lowe's 1.6, since targets are small.
 _MIN_SIDE = 16  # Of an octave that can still hold a blob's surroundings.
 _MIN_RESPONSE = 0.002  # Half a grey level.
 _PIXELS_EACH = 60  # Blobs any denser are mostly noise.
 _SAMPLES = 12  # Along a descriptor's side, 1.1 σ apart.
-_CELLS, _DIRECTIONS = 4, 8
+_CELLS, _DIRECTIONS = 4, 8  # As Lowe has them.
 _CAP = 0.25  # On one entry of a unit descriptor, so that no single edge rules it.
 
 

@@ -12,7 +12,7 @@ from texsynth.imaging.warp import mapped_grid, marked_at, sample
 
 _FAINT = 0.006  # Contrast below this is mostly noise, and is not amplified.
 _OUTLIER = 0.5  # A difference of patterns at which a pixel's weight halves.
-_FLOW_LEVELS, _FLOW_ROUNDS = 3, 3
+_FLOW_LEVELS, _FLOW_ROUNDS = 3, 3  # Reach a shift of several pixels.
 _FLOW_WINDOW = 4.0  # σ in pixels of the level.
 _FLOW_DAMPING = 0.02  # Holds the flow still where the pattern cannot tell it.
 

@@ -20,9 +20,9 @@ from texsynth.runtime.threads import parallel_map, side_by_side
 
 _MIN_SIDE = 12  # Of an overlap, in target pixels.
 _WORK_PIXELS = 1 << 21  # Larger pictures are compared at a reduced size.
-_FEATURE_PIXELS = 1 << 20
+_FEATURE_PIXELS = 1 << 20  # Blobs are sought on a picture of at most this many.
 _MIN_FEATURE_PIXELS = 1 << 16  # A smaller picture is doubled, to show its finest blobs.
-_FEATURES = 3000
+_FEATURES = 3000  # Matching them costs the square of this.
 _TURNS = (0.0, -0.45, 0.45)  # Radians; together they reach a camera rolled by about 35°.
 _CANDIDATES = 3  # Repeated windows make a wrong place look good until it is refined.
 _MIN_OVERLAP = 0.1  # Share of the smaller picture, for a search by shift.

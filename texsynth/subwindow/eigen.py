@@ -9,7 +9,7 @@ from texsynth.subwindow.window import is_count
 _SPARE = 7  # Vectors carried beyond those asked for, so that the last of these converges too.
 _DENSE_BELOW = 6  # Blocks. LAPACK's whole decomposition is quicker for a smaller matrix.
 _GUESS_FROM = 4  # Blocks of rows.
-_GUESS_NOISE = 0.02
+_GUESS_NOISE = 0.02  # Gives a start in any direction that the guess lacks.
 _BAND_ENTRIES = 1 << 19  # Of the matrix, in one thread's product.
 # The residual allowed, as a share of the last eigenvalue. That value errs by about its square.
 _TOLERANCE = {np.dtype(np.float32): 3e-2, np.dtype(np.float64): 1e-7}

@@ -17,7 +17,7 @@ from texsynth.subwindow.estimate import half_of_lags
 from texsynth.subwindow.signals import Collection
 
 _BAND_ENTRIES = 1 << 17  # Entries of the matrix that repay a thread.
-_MOST_BANDS = 8
+_MOST_BANDS = 8  # Each has its own set-up to pay for.
 _PICTURES_AT_ONCE = 16  # Bounds the memory of sums that wait to be added.
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from texsynth.imaging.morphology import bounds, dilate
 
 _PROBES = 64  # Known pixels on which a shift is tried before the whole picture is.
-_MOST_CANDIDATES = 20_000
+_MOST_CANDIDATES = 20_000  # A flat area makes twins of all its pixels.
 _TRIED = 24  # Shifts that are checked in full: the shortest, and some of every length.
 _LEAST_OVERLAP = 0.1  # Share of the known pixels on which a shift must hold.
 

@@ -21,7 +21,7 @@ from texsynth.tasks.fill.sources import OtherPhotograph
 
 _LAYOUT_SIDE = 320  # The layout is found on the first level with fewer pixels a side than this...
 _COARSEST_CHEAP = 3  # ...or, past this level, on the one before, which then costs little.
-_SMALLEST_WINDOW = 3
+_SMALLEST_WINDOW = 3  # The least that has a pixel inside its rim.
 _ENOUGH = 0.1  # Share of the usable pixels at which a window must fit, or it is too large.
 _TYPICAL_MISFIT = 0.06  # A mismatch on the rim that makes a fill as likely wrong as right.
 

@@ -15,7 +15,7 @@ from texsynth.tasks.fill.repeats import Repeat
 from texsynth.tasks.fill.scene import Scene
 
 SMOOTH = 4  # Light and forecasts vary slowly, and are worked out this many pixels apart.
-_LIGHT_BLUR = 1.0
+_LIGHT_BLUR = 1.0  # In those steps; evens out the ring's own pattern.
 _MOST_LIGHT = 0.1  # A larger difference is another object or a shadow, and must not be smeared in.
 MOST_AVOIDED_LIGHT = 0.07  # Past this, an avoided pixel is a sign, which must cast no glow.
 _TRUST_POWER = 4  # How sharply the consensus favours the repeat with the best forecast.
@@ -26,9 +26,9 @@ _SOFTNESS = 0.3  # Share of the consensus in the start, which lets the search mo
 _FORECAST_COST = 0.1
 _DISSENT_COST = 0.1
 _DRIFT_COST = 0.07  # From the light of the surroundings: no patch of sun deep in a shadow.
-_DRIFT_BLUR = 3.0
-_RIM_COST = 5.0
-_ABSENT_COST = 0.5
+_DRIFT_BLUR = 3.0  # Leaves light, and no pattern.
+_RIM_COST = 5.0  # A break at the hole's edge shows more than any other.
+_ABSENT_COST = 0.5  # Worse than any real pixel.
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,9 +13,9 @@ _DEPTHS_UNCUT = 5  # ...it is within this many times its own depth.
 _LEAST_CONTEXT = 1200  # Side of the region that is searched around a hole: several bays and floors.
 _DEPTHS_OF_CONTEXT = (2, 6)  # The margin around a hole: the least, and the usual...
 _MOST_CONTEXT = 11e6  # ...which gives way to keep the pixels, and so the memory, within this.
-_LEAST_MARGIN = 96
-_LEAST_SHELL = 48
-_MOST_SHELLS = 5
+_LEAST_MARGIN = 96  # Room for the ring and the windows around a thin hole.
+_LEAST_SHELL = 48  # Two windows thick.
+_MOST_SHELLS = 5  # Each is a whole fill.
 
 
 @dataclass(frozen=True, eq=False)

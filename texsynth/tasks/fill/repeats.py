@@ -17,7 +17,7 @@ from texsynth.tasks.fill.planes import Edges, plane_of_corners
 from texsynth.tasks.fill.scene import Scene
 from texsynth.tasks.fill.shifts import FOCUS, Frame
 
-_POINTS = 1500
+_POINTS = 1500  # Of the ring, which are plenty to fit six numbers.
 _STIFFNESS = (0.001, 0.001, 0.02, 0.02, 0.02, 0.02)  # A repeat shifts freely, but barely deforms.
 _SHORTLIST = 1.6  # Times as many repeats are aligned as are wanted.
 _ON_HORIZON = 1e-3  # Sine of the angle between axes at which a plane has no area left.

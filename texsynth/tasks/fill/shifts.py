@@ -17,7 +17,7 @@ _LEAST_RING = 0.15  # Share of the ring that a repeat must show.
 _SHOWN_POWER = 0.3  # A peak that shows less of the ring comes more easily by chance.
 _FAINT = 0.02  # Ring weights below this are the ripples of resampling.
 _MIRROR_SHARE = 3  # Mirror images are this much rarer than plain repeats.
-_PIECE_PEAKS = 3
+_PIECE_PEAKS = 3  # A piece is ambiguous, so its runners-up are judged too.
 _GAP_COST = 0.5  # Of a pixel that a piece's repeat cannot supply, in units of the piece's energy.
 
 

@@ -12,7 +12,7 @@ from texsynth.imaging.raster import Raster
 from texsynth.imaging.registration import register
 
 _MOST_GAIN = 3.0  # Between the light of two photographs.
-_SURVEY_STEP = 4
+_SURVEY_STEP = 4  # Between the pixels on which that light is compared.
 
 
 @dataclass(frozen=True, eq=False)

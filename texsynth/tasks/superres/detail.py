@@ -14,7 +14,7 @@ from texsynth.tasks.superres.examples import Examples
 from texsynth.tasks.superres.weights import mixing_shares
 
 _MIN_ERROR = 3e-6  # Half a grey level, squared: closer matches than that are all as good.
-_MIN_VARIANCE = 1e-5
+_MIN_VARIANCE = 1e-5  # About a grey level, squared.
 _RIDGE = 0.15  # Of a match's error: holds the shares near to a plain weighted mean.
 _BLENDING, _COPYING = 0.4, 1.75  # Taper powers: a wide blend for the mean, a narrow one for grain.
 _PASSED_ON, _CARRIED = 2, 4  # Matches offered to a neighbour, and to the next pass.

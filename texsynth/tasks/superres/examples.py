@@ -23,8 +23,8 @@ _FLAT_SHARE = 0.2  # down to this share of the flattest.
 _NOISE_MARGIN = 1.5  # The regression expects more than the mean noise, which gathers at edges.
 _LESSONS = 2000  # Windows from which each filter of the regression is learnt.
 _PIXELS_PER_SHAPE = 1000  # Small pixels of example, without which a filter would overfit.
-_BLANK = 1e-4
-_INDEX_LIMIT = 1 << 19
+_BLANK = 1e-4  # A piece with a smaller range teaches nothing.
+_INDEX_LIMIT = 1 << 19  # Windows in a tree, which bounds its memory.
 
 
 @dataclass(frozen=True, eq=False)

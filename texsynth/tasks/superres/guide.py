@@ -9,10 +9,10 @@ from texsynth.imaging.pictures import luma
 from texsynth.imaging.resample import Taps, apply_taps, cubic, resize
 from texsynth.search.ranking import Metric
 
-_MAX_GAIN = 2.0
+_MAX_GAIN = 2.0  # The same window in sun and in shade.
 _LOW_CONTRAST = 0.05  # Fainter windows hardly have their gain fitted: it would fit noise.
 _MEAN_WEIGHT = 0.03  # Just enough to prefer wall for wall and glass for glass.
-_TAPER = 2.5
+_TAPER = 2.5  # The vote takes mostly a window's middle, so that must match best.
 _WHITENING = 0.7  # Share of the four neighbours' mean that is taken off each sample,
 _WHITENING_NOISE = 0.01  # and the noise at which that share is halved.
 _SLOPE_PITCH = 8  # Small pixels: slower changes than this are left out of the detail.

@@ -20,7 +20,7 @@ _REACH = 3  # Small pixels that it writes; overlapping predictions are averaged.
 _FOCUS = 1.2  # σ of the weights under which patterns are compared.
 _FAINT = 0.02  # Contrast below which an example is not worth more than a flat one.
 _PRIOR = 100  # Examples' worth of pull towards the filter that suits all classes.
-_CLUSTER_ROUNDS, _CLUSTER_SAMPLES = 4, 150
+_CLUSTER_ROUNDS, _CLUSTER_SAMPLES = 4, 150  # The classes need only be rough.
 _BAND = 16  # Rows.
 
 

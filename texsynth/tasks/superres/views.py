@@ -9,7 +9,7 @@ from texsynth.imaging.placement import Box, Placement, corners_of
 from texsynth.imaging.raster import grey_of
 from texsynth.imaging.resample import blur
 
-_ROUNDS = 12
+_ROUNDS = 12  # Of conjugate gradients, each of which blurs the tile twice.
 _RIM = 2  # Small pixels; nearer to a tile's edge, H would read beyond it.
 _STIFFNESS = 0.003  # λ without noise; about what registration and the blur leave uncertain.
 _OUTLIER, _OUTLIER_SHARE = 10, 0.1  # Times the usual miss, and share of the local variance.

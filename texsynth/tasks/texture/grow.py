@@ -24,15 +24,15 @@ from texsynth.tasks.texture.start import Mosaic, first_mosaic
 WINDOW = 8  # Samples along the side of a window that heals seams; they lie ever closer together.
 _FIRST_WINDOW = 0.27  # Of a block's side.
 _BLOCK_SHARE = (0.375, 0.6)  # Of the example's side: the usual size of a block, and the largest.
-_GRID_BLOCK_SHARE = (0.2, 0.3)
+_GRID_BLOCK_SHARE = (0.2, 0.3)  # The least and the most, on an upright grid.
 _BLOCK_PERIODS = 1.5  # So that a block holds a whole window or tile.
-_BLOCK_SAMPLES = 20
+_BLOCK_SAMPLES = 20  # Along a block's side, on which blocks are compared.
 _ENOUGH = 0.1  # Share of the usable pixels at which a block must fit.
 _SHARPNESS = 2  # Of the taper: where two matches meet, they blend over about two pixels.
 _MOST_BIAS = 0.03  # By which a match may be relit, so that a step in light becomes a ramp.
-_MEAN_WEIGHT = 0.4
-_MOST_SHARPENING = 1.6
-_COMPONENTS = 12
+_MEAN_WEIGHT = 0.4  # Some of a difference in colour is relit, so it counts for less.
+_MOST_SHARPENING = 1.6  # Of a stretched example; more would ring.
+_COMPONENTS = 12  # The tree only proposes, and prunes poorly with more.
 _INDEXED = 30_000  # Windows in the tree; neighbours and nudges reach the rest.
 _TYPICAL_MISFIT = 0.06  # A mismatch along the seams that is as likely to show as not.
 

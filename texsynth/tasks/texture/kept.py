@@ -8,7 +8,7 @@ from texsynth.imaging.morphology import Box, dilate
 from texsynth.imaging.pyramid import View
 from texsynth.synthesis.levelling import seam_correction
 
-_MOST_LIGHT = 0.06
+_MOST_LIGHT = 0.06  # A larger step at the rim is another object, and stays.
 _FADE = 48  # Pixels over which the new parts are brought to the light of the kept ones.
 
 

@@ -15,13 +15,11 @@ SLACK = 0.06  # Periods by which a real floor or bay commonly strays from the la
 _WORK_SIDE = 400  # Larger examples are halved until they fit.
 _LIGHT_SHARE = 1 / 12  # Changes slower than this share of the side are light, not pattern.
 _LEAST_OVERLAP = 0.35  # Of an example with its shifted self; a period must fit 1.5 times.
-_LEAST_PERIOD = 4
+_LEAST_PERIOD = 4  # A shorter one is grain.
 _LEAST_LIKENESS = 0.2  # Chance peaks in gravel or leaves stay under half of this.
 _SAME_DESIGN = 0.6  # The likeness at which one example can stand in for parts of another.
 _LEAST_RISE = 0.3  # From the trough before a peak; a smooth ridge is no period.
-_SLANT_COST = (
-    0.55  # In likeness, at 45°: slanted peaks are mostly chance, or a diagonal of the grid.
-)
+_SLANT_COST = 0.55  # In likeness, at 45°: slanted peaks are mostly chance, or a grid's diagonal.
 _MOST_SLOPE = 0.6  # Of courses; steeper ones belong to the other axis.
 _UPRIGHT = 0.04  # The most slant at which floors and bays still run along the axes.
 _POINTED = 0.1  # By which a peak stands above its row, if bays line up from floor to floor.

@@ -18,11 +18,11 @@ _MOST_STRIPS = 400  # Along an axis; a longer example is sampled more thinly.
 _ACROSS = 96  # Samples across a strip.
 _LEAST_SHOWN = 0.5  # Share of the most usable strip's pixels that a strip needs.
 _JUMP_COST = 0.1  # Or a window would be lengthened wherever its sides are straight.
-_DRIFT_COST = 0.01
+_DRIFT_COST = 0.01  # Of straying from the lattice, which would add up over many joins.
 _USE_COST = 1.0  # About a poor join, so that odd floors turn up now and then.
 _MEMORY = 0.9  # Use fades, or it would in the end force a way into floors that lead nowhere.
-_CHANCE = 0.005
-_BARRED = 1e6
+_CHANCE = 0.005  # Lets the seed choose among joins that are nearly as good.
+_BARRED = 1e6  # Finite, so that some path always exists.
 _STAND_INS = (9, 300)  # Tried for a block; and for one that the mask rules out.
 _ITSELF = 3  # Pixels within which a stand-in is the block itself.
 # Shares of the variance within which a stand-in leaves the plan as it looks. One from another

@@ -25,7 +25,7 @@ _LATTICE_FLOOR = 0.7
 _SLIP_COST = 0.1
 _USE_COST = 0.25
 _MOST_OVERUSE = 6  # Past this, use would force in regions that fit nowhere.
-_CHANCE = 0.08
+_CHANCE = 0.08  # Lets the seed choose among blocks that fit nearly as well.
 
 
 @dataclass

@@ -11,7 +11,7 @@ from texsynth.tasks.texture.lines import Lines
 
 _RIM_COST = 0.02  # Keeps seams off a block's very edge, where the windows that heal them need room.
 _INTRUDING_COST = 0.3  # Beside a kept picture, its own floors and bays go on to their very edges.
-_OUTSIDE_COST = 1e3
+_OUTSIDE_COST = 1e3  # Keeps a seam from giving a block pixels beyond its own.
 _BAND_ROWS = 128  # Of samples, cut at once...
 _BAND_MARGIN = 16  # ...with this many more on each side, so that seams meet.
 
