@@ -114,3 +114,25 @@ def test_accidents_are_refused(entries, cause):
     Path("link.jpg").symlink_to("in/a.jpg")
     with pytest.raises(InputError, match=cause):
         planned(*entries)
+
+
+@pytest.mark.parametrize("task", [{"mask": "all.png"}, {"task": "super-resolve"}])
+def test_a_picture_is_never_its_own_source(task):
+    touch("in/c.jpg")
+    jobs = planned({"input": "in/*.jpg", "source": "./in/*.jpg", "output": "o"} | task)
+    assert [[Path(path).name for path in job.settings.source] for job in jobs] == [
+        ["c.jpg"],
+        ["a.jpg"],
+    ]
+    masked = {"source": ["in/a.jpg", "b.png"], "source_mask": ["m.png", "n.png"]}
+    (job,) = planned({"input": "in/a.jpg", "output": "o.png"} | masked | task)
+    assert (job.settings.source, job.settings.source_mask) == (("b.png",), ("n.png",))
+
+
+def test_a_result_does_not_replace_an_original_of_the_same_name():
+    touch("in/a.png")
+    step = {"input": "in/*.jpg", "mask": "all.png", "output": "in"}
+    with pytest.raises(InputError, match=r"would replace in/a\.png beside it"):
+        planned(step)
+    assert planned(step | {"overwrite": True})
+    assert planned(step, made={str(Path("in/a.png").absolute()): str(Path("in").absolute())})

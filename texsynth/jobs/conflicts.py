@@ -20,6 +20,7 @@ def link_and_check(jobs: Sequence[Job], made: Container[str]) -> None:
                 raise InputError(f"{cause}: give each its own output")
             writers[identify(path)] = job
     for job in jobs:
+        _check_namesake(job, made)
         for path in job.inputs:
             if (writer := writers.get(identify(path))) is None:
                 continue
@@ -43,6 +44,23 @@ def link_and_check(jobs: Sequence[Job], made: Container[str]) -> None:
                 )
             else:
                 job.needs += (writer.outputs[0],)
+
+
+def _check_namesake(job: Job, made: Container[str]) -> None:
+    """Sent to its own folder, wall.jpg becomes wall.png, which may be another original."""
+    source, path = os.path.abspath(job.label), os.path.abspath(job.outputs[0])
+    derived = path != job.template and path != source
+    if (
+        derived
+        and os.path.splitext(path)[0] == os.path.splitext(source)[0]
+        and path not in made
+        and os.path.exists(path)
+        and not getattr(job.settings, "overwrite", False)
+    ):
+        raise InputError(
+            f"the result for {job.label} would replace {job.outputs[0]} beside it: "
+            "name another output, or allow it with --overwrite"
+        )
 
 
 def _identifier() -> Callable[[str], Hashable]:

@@ -6,7 +6,7 @@ import io
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -122,6 +122,8 @@ def _fill(settings: Fill, picture: Picture, progress: Progress | None) -> _Made:
             seed=settings.seed,
             progress=progress,
         )
+    if settings.hole_color and hole is not None and not hole.any():
+        result = replace(result, notes=("No hole has that colour, so the picture is unchanged.",))
     filled = map(Picture, result.maps, (companion.metadata for companion in maps))
     others = dict(zip(settings.also_output, filled, strict=True))
     stages = {

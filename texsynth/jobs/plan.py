@@ -12,7 +12,7 @@ from texsynth.jobs.conflicts import link_and_check
 from texsynth.jobs.job import Job, Step, Study
 from texsynth.jobs.options import Option
 from texsynth.jobs.places import Places
-from texsynth.jobs.settings import PictureSettings, WithMaps
+from texsynth.jobs.settings import PictureSettings, WithMaps, WithSources
 from texsynth.jobs.values import ARCHIVE, FOLDER, NO_MASK, OUTPUT, READ, WRITTEN
 
 NAME = "{name}"
@@ -124,7 +124,20 @@ def _filled(
     settings = type(step)(**vars(step) | changed)
     if not problem and (conflict := settings.conflict()):
         problem = f"{path}: {conflict.format_map({name: name for name in step.options()})}"
-    return settings, problem
+    return _without_itself(settings), problem
+
+
+def _without_itself(settings: PictureSettings) -> PictureSettings:
+    """A pattern of sources may match the input, which would lend itself its own blur or tree."""
+    if not isinstance(settings, WithSources) or not settings.source:
+        return settings
+    own = os.path.abspath(settings.input)
+    kept = [n for n, path in enumerate(settings.source) if os.path.abspath(path) != own]
+    return replace(
+        settings,
+        source=tuple(settings.source[n] for n in kept),
+        source_mask=tuple(settings.source_mask[n] for n in kept if n < len(settings.source_mask)),
+    )
 
 
 def _filler(option: Option, template: str, places: Places) -> Filler:
