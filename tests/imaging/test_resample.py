@@ -53,3 +53,9 @@ def test_a_mask_is_read_at_the_nearest_pixel_and_is_false_beyond_the_frame():
     expected = ndimage.map_coordinates(mask, points, order=0, mode="grid-constant")
     np.testing.assert_array_equal(marked_at(mask, *points), expected)
     assert not marked_at(mask | True, np.array([np.nan, np.inf, -1e30]), np.ones(3)).any()
+
+
+def test_points_on_or_beyond_the_horizon_leave_the_picture():
+    with np.errstate(all="raise"):
+        points = mapped_grid(np.array([[1, 0, -9], [0, 1, -9], [-0.5, 0, 1]]), (6, 6))
+    assert not marked_at(np.ones((99, 99), bool), *points)[2:].any()

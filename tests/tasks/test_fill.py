@@ -238,12 +238,27 @@ def test_impossible_requests_are_refused_by_name(arguments, cause):
         fill_holes(**{"image": wall((40, 40)), "hole": box((40, 40), 9, 9, 9, 9), **arguments})
 
 
-def test_an_avoided_sign_casts_no_glow_into_the_hole():
+@pytest.mark.parametrize(("margin", "most"), [(0, 1e-4), (50, 0.1)])
+def test_an_avoided_sign_casts_no_glow_into_the_hole(margin, most):
     image = np.dstack([wall()] * 3)
     hole, sign = box(image.shape, 130, 160, 60, 60), box(image.shape, 130, 220, 60, 70)
     image[sign] = (0.8, 0.1, 0.1)
-    beside = fill_holes(image, hole, avoid=sign).image[130:190, 214:220]
-    assert (beside[..., 0] - beside[..., 1]).mean() < 0.1
+    avoid = ndimage.maximum_filter(sign, 4 * margin + 1)  # A wide one takes in all of the rim.
+    beside = fill_holes(image, hole, avoid=avoid).image[130:190, 214:220]
+    assert (beside[..., 0] - beside[..., 1]).mean() < most
+
+
+@pytest.mark.parametrize("mark", [np.nan, np.finfo(np.float32).min])
+@pytest.mark.parametrize("margin", [0, 200])
+def test_no_data_is_refused_unless_it_is_avoided(mark, margin):
+    truth = 300 + 100 * wall()
+    hole, gap = box(truth.shape, 70, 70, 50, 50), box(truth.shape, 0, 0, 8, 8)
+    heights, avoid = np.where(gap, mark, truth), gap | box(truth.shape, 0, 0, margin, margin)
+    with pytest.raises(InputError, match="no-data"):
+        fill_holes(heights, hole)
+    assert error(fill_holes(heights, hole, avoid=avoid), truth, hole) < 3
+    (filled,) = fill_holes(wall(), hole, avoid=avoid, also=[heights]).maps
+    assert np.abs(filled - truth)[hole].mean() < 3
 
 
 def test_corners_whose_horizon_crosses_the_hole_do_no_harm():

@@ -55,7 +55,7 @@ class Degradation:
         x, weights = self.profile
         frequency = 2 * np.pi / 4
         passed = weights @ np.cos(frequency * x / self.zoom) / weights.sum()
-        return float(np.sqrt(-2 * np.log(np.clip(passed, 1e-6, 1))) / frequency)
+        return float(np.sqrt(2 * np.log(1 / np.clip(passed, 1e-6, 1))) / frequency)
 
     def blurred(self, high: np.ndarray) -> np.ndarray:
         """H·high: at [y, x], the small pixel whose top left corner is sharp pixel [y, x]."""

@@ -14,6 +14,7 @@ from texsynth.errors import InputError
 ImageLike = np.ndarray | Image.Image
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # Rec. 601, as in JPEG.
+_NO_DATA = 1e30  # GIS files mark gaps with the largest float, which would drown every real value.
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,13 @@ def alpha_of(array: np.ndarray) -> np.ndarray | None:
     return array[..., -1] if array.ndim == 3 and array.shape[2] in (2, 4) else None
 
 
+def with_data(image: np.ndarray) -> np.ndarray:
+    """The pixels that hold no NaN, infinity or no-data mark."""
+    if image.dtype.kind != "f":
+        return np.ones(image.shape[:2], bool)
+    return (np.abs(np.atleast_3d(image)) < np.float32(_NO_DATA)).all(axis=2)
+
+
 def pixels_at(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """`image[mask]` for an (H, W, C) picture, in a fraction of the time."""
     return image.reshape(mask.size, -1).take(np.flatnonzero(mask), axis=0)
@@ -115,8 +123,8 @@ class Encoding:
         samples, where = np.atleast_3d(samples), True if known is None else known[..., None]
         black = float(samples.min(initial=0.0, where=where))
         white = float(samples.max(initial=1.0, where=where))
-        if not np.isfinite(white - black):
-            raise InputError(f"{name} has NaN or infinite pixels: mask or replace them")
+        if not -_NO_DATA < black <= white < _NO_DATA:
+            raise InputError(f"{name} has NaN, infinite or no-data pixels: mask or replace them")
         return cls(samples.dtype, black, white)
 
     def shared_with(self, others: "Iterable[Encoding]") -> Self:

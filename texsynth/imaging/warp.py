@@ -28,9 +28,7 @@ def transform(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
 def project(homographies: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The (n, m) rows and columns to which n homographies send m points."""
     units = np.vstack([points.T, np.ones(len(points))], dtype=np.float32)
-    down, across, depth = (homographies.astype(np.float32) @ units).transpose(1, 0, 2)
-    depth = np.maximum(depth, 1e-6)  # Points behind the camera fly off the picture.
-    return down / depth, across / depth
+    return _in_front(*(homographies.astype(np.float32) @ units).transpose(1, 0, 2))
 
 
 def mapped_grid(homography: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -40,6 +38,13 @@ def mapped_grid(homography: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndar
         (a * rows + c).astype(np.float32) + (b * columns).astype(np.float32)
         for a, b, c in homography
     )
+    return _in_front(down, across, depth)
+
+
+def _in_front(
+    down: np.ndarray, across: np.ndarray, depth: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    depth = np.maximum(depth, 1e-6)  # Points behind the camera fly off the picture.
     return down / depth, across / depth
 
 

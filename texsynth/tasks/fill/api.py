@@ -12,7 +12,15 @@ from texsynth.errors import InputError
 from texsynth.imaging.companions import Companion
 from texsynth.imaging.masks import as_mask
 from texsynth.imaging.morphology import bounds, dilate
-from texsynth.imaging.pictures import Encoding, ImageLike, alpha_of, as_array, colour_of, full_scale
+from texsynth.imaging.pictures import (
+    Encoding,
+    ImageLike,
+    alpha_of,
+    as_array,
+    colour_of,
+    full_scale,
+    with_data,
+)
 from texsynth.imaging.raster import Raster
 from texsynth.runtime.threads import serial_blas
 from texsynth.synthesis.result import Progress, Result
@@ -93,13 +101,13 @@ def fill_holes(
     )
     erased = hole is None or (alpha_of(samples) is not None and not opaque[marked].any())
     marked = _grown(marked, grow)
-    known = ~marked
-    Encoding.of(samples, "the image", known)  # Refuses NaN in transparent pixels and alpha too.
-    known &= opaque
-    usable = (
-        known.copy() if avoid is None else known & ~as_mask(avoid, samples.shape, "the avoid mask")
-    )
-    companions = [Companion.of(m, known, f"map {n}") for n, m in enumerate(as_list(also), 1)]
+    usable = ~marked
+    if avoid is not None:
+        usable &= ~as_mask(avoid, samples.shape, "the avoid mask")
+    Encoding.of(samples, "the image", usable)  # Refuses NaN in transparent pixels and alpha too.
+    usable &= opaque
+    known = usable.copy() if avoid is None else ~marked & opaque & with_data(samples)
+    companions = [Companion.of(m, usable, f"map {n}") for n, m in enumerate(as_list(also), 1)]
     companions = [replace(each, samples=each.samples.copy()) for each in companions]
     others = [Raster.of(*pair, f"source {n}") for n, pair in enumerate(read_sources(sources), 1)]
     plane = None if corners is None else _as_corners(corners)

@@ -6,7 +6,7 @@ import numpy as np
 
 from texsynth.errors import InputError
 from texsynth.imaging.companions import Companion, split_among
-from texsynth.imaging.morphology import all_in_window
+from texsynth.imaging.morphology import all_in_window, dilate
 from texsynth.imaging.pictures import Encoding
 from texsynth.imaging.pyramid import View, halve_mask
 from texsynth.synthesis.result import Progress
@@ -23,6 +23,7 @@ _LAYOUT_SIDE = 320  # The layout is found on the first level with fewer pixels a
 _COARSEST_CHEAP = 3  # ...or, past this level, on the one before, which then costs little.
 _SMALLEST_WINDOW = 3  # The least that has a pixel inside its rim.
 _ENOUGH = 0.1  # Share of the usable pixels at which a window must fit, or it is too large.
+_ENOUGH_RIM = 0.5  # Share of a hole's rim that can guide its fill without the avoided rest.
 _TYPICAL_MISFIT = 0.06  # A mismatch on the rim that makes a fill as likely wrong as right.
 
 
@@ -104,13 +105,15 @@ class Filler:
         level -= level > _COARSEST_CHEAP
         least = self.window or COARSE_WINDOW
         padding = [(0, max(-(-side >> level), least) * 2**level - side) for side in (height, width)]
-        known, usable = np.pad(self.known[box], padding), np.pad(self.usable[box], padding)
+        known, usable = np.pad(self._context(portion), padding), np.pad(self.usable[box], padding)
         layers = [self.encoding.decode(self.colour[box])]
         layers += [np.atleast_3d(c.encoding.decode(c.samples[box])) for c in self.companions]
         pixels = np.dstack(layers) if self.companions else layers[0]
         if pixels.shape[:2] != known.shape:
             pixels = np.pad(pixels, [*padding, (0, 0)])
         pixels.reshape(known.size, -1)[np.flatnonzero(~known)] = 0
+        if self.companions:  # What is only matched may hold anything in its maps.
+            pixels[known & ~usable, self.colour.shape[2] :] = 0
         picture = View(pixels, known, known if np.array_equal(known, usable) else usable)
         sources = tuple(source.view(box, picture) for source in self.sources)
         level, window = self._fitting([view.usable for view in (picture, *sources)], level)
@@ -119,6 +122,14 @@ class Filler:
         mirrors = all(companion.channels == 1 for companion in self.companions)
         hole = np.pad(portion.hole, padding)
         return Scene(picture, hole, sources, self.colour.shape[2], level, corners, mirrors), window
+
+    def _context(self, portion: Portion) -> np.ndarray:
+        """What the fill must suit. An avoided sign would tint it, so counts only at need."""
+        known, usable = self.known[portion.box], self.usable[portion.box]
+        if np.array_equal(known, usable):
+            return known
+        rim = dilate(portion.hole, 1) & known
+        return usable if usable[rim].sum() >= _ENOUGH_RIM * rim.sum() > 0 else known
 
     def _fitting(self, usables: list[np.ndarray], level: int) -> tuple[int, int | None]:
         """The coarsest level, or else the largest window, at which there is enough to copy."""

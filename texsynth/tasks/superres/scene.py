@@ -138,8 +138,9 @@ def _notes(
     sources = "; ".join(f"source {n} {overlap_of(placed)}" for n, placed in enumerate(found, 1))
     sources = sources or "no source, so the picture is its own example"
     fused = f"; {views + 1} views fused" if views else ""
+    down, across = (f"{scale:.3g}×" for scale in scales)
+    scale = down if down == across else f"{across} across and {down} down"
     return (
         f"{sources.capitalize()}{fused}.",
-        f"Scale {max(scales):.3g}×, blur {degradation.blur:.2f} px, "
-        f"noise {degradation.noise * 255:.1f}/255.",
+        f"Scale {scale}, blur {degradation.blur:.2f} px, noise {degradation.noise * 255:.1f}/255.",
     )
