@@ -17,6 +17,7 @@ from texsynth.search.exemplar import Atlas, Exemplar
 from texsynth.search.field import Field, Grid
 from texsynth.search.index import PatchIndex
 from texsynth.search.ranking import Metric, Ranker
+from texsynth.synthesis.contrast import restore_contrast
 from texsynth.synthesis.levelling import seam_correction
 from texsynth.synthesis.optimize import optimize
 from texsynth.tasks.fill.copies import Copy
@@ -114,6 +115,7 @@ class Solver:
     def finish(self, level: FillLevel, field: Field) -> np.ndarray:
         """Every channel of the hole's pixels, in reading order."""
         voted, colours = level.voted(field, self.atlas.payload), self.scene.colours
+        restore_contrast(voted, field, level.ranker.atlas.guide)
         rim = level.picture.known & dilate(level.hole, 1)
         steps = pixels_at(level.picture.pixels, rim) - pixels_at(voted, rim)[:, :colours]
         telling = level.picture.usable[rim] | ((steps**2).mean(axis=1) < MOST_AVOIDED_LIGHT**2)
