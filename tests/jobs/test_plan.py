@@ -136,3 +136,9 @@ def test_a_result_does_not_replace_an_original_of_the_same_name():
         planned(step)
     assert planned(step | {"overwrite": True})
     assert planned(step, made={str(Path("in/a.png").absolute()): str(Path("in").absolute())})
+
+
+def test_a_picture_is_not_its_own_source_through_a_link():
+    Path("near").symlink_to("in")
+    step = {"input": "in/a.jpg", "mask": "all.png", "source": "near/a.jpg", "output": "o.png"}
+    assert planned(step)[0].settings.source == ()

@@ -10,7 +10,7 @@ from texsynth.jobs.job import Job
 
 def link_and_check(jobs: Sequence[Job], made: Container[str]) -> None:
     """Set `needs` and `in_place`. A chain is a later step that reads what an earlier one writes."""
-    identify = _identifier()
+    identify = identifier()
     writers: dict[Hashable, Job] = {}
     for job in jobs:
         for path in job.outputs:
@@ -63,7 +63,7 @@ def _check_namesake(job: Job, made: Container[str]) -> None:
         )
 
 
-def _identifier() -> Callable[[str], Hashable]:
+def identifier() -> Callable[[str], Hashable]:
     """Tells when two paths are one file, through links and on file systems that ignore case."""
     real_folder = functools.cache(os.path.realpath)
 
@@ -81,7 +81,7 @@ def _identifier() -> Callable[[str], Hashable]:
 
 def check_unplanned(job: Job, paths: Iterable[str]) -> None:
     """Files whose names were not known beforehand must not replace the job's own."""
-    identify = _identifier()
+    identify = identifier()
     own = {identify(path) for path in (*job.inputs, *job.outputs)}
     for path in paths:
         if identify(path) in own:

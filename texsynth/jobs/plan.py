@@ -1,14 +1,14 @@
 """Steps, with their folders and patterns, become jobs with plain paths."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from texsynth.errors import InputError
 from texsynth.files.finding import Pattern, is_picture, is_wild
 from texsynth.files.formats import lossless_suffix, output_format
-from texsynth.jobs.conflicts import link_and_check
+from texsynth.jobs.conflicts import identifier, link_and_check
 from texsynth.jobs.job import Job, Step, Study
 from texsynth.jobs.options import Option
 from texsynth.jobs.places import Places
@@ -36,7 +36,7 @@ def plan(steps: Sequence[Step], made: Mapping[str, str] | None = None) -> list[J
 
     `made` maps the absolute path of each file from an earlier run to the output of its step.
     """
-    made, places = made or {}, Places()
+    made, places, identify = made or {}, Places(), identifier()
     jobs: list[Job] = []
     templates = [os.path.abspath(step.output) for step in steps]
     last_use = {template: number for number, template in enumerate(templates)}
@@ -52,6 +52,7 @@ def plan(steps: Sequence[Step], made: Mapping[str, str] | None = None) -> list[J
             places,
             lambda path, first=number: last_use.get(made.get(path, ""), -1) >= first,  # type: ignore[misc]
         )
+        new = [(_without_itself(settings, identify), problem) for settings, problem in new]
         jobs += (
             Job(
                 settings,
@@ -124,15 +125,17 @@ def _filled(
     settings = type(step)(**vars(step) | changed)
     if not problem and (conflict := settings.conflict()):
         problem = f"{path}: {conflict.format_map({name: name for name in step.options()})}"
-    return _without_itself(settings), problem
+    return settings, problem
 
 
-def _without_itself(settings: PictureSettings) -> PictureSettings:
+def _without_itself(
+    settings: PictureSettings, identify: Callable[[str], Hashable]
+) -> PictureSettings:
     """A pattern of sources may match the input, which would lend itself its own blur or tree."""
     if not isinstance(settings, WithSources) or not settings.source:
         return settings
-    own = os.path.abspath(settings.input)
-    kept = [n for n, path in enumerate(settings.source) if os.path.abspath(path) != own]
+    own = identify(settings.input)
+    kept = [n for n, path in enumerate(settings.source) if identify(path) != own]
     return replace(
         settings,
         source=tuple(settings.source[n] for n in kept),
