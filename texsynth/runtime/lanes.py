@@ -90,14 +90,15 @@ def transpose(typing: Any, source: Any, row: Any, column: Any, target: Any) -> A
             starts = (builder.mul(each, builder.extract_value(shape, 1)) for each in rows)
             return [_pointer(context, builder, kind, value, builder.add(at, left)) for at in starts]
 
-        vectors, half = [builder.load(at, align=4) for at in square(source, *arguments[:3])], 4
+        (read, top, left, written), half = arguments, WIDTH // 2
+        vectors = [builder.load(at, align=4) for at in square(source, read, top, left)]
         for _ in range(3):  # Three perfect shuffles of 64 values transpose them.
             vectors = [
                 _shuffled(builder, a, b, [first + i // 2 + i % 2 * WIDTH for i in range(WIDTH)])
                 for a, b in zip(vectors[:half], vectors[half:], strict=True)
                 for first in (0, half)
             ]
-        for vector, at in zip(vectors, square(target, *arguments[:0:-1]), strict=True):
+        for vector, at in zip(vectors, square(target, written, left, top), strict=True):
             builder.store(vector, at, align=4)
 
     plain = _is_plain(source) and _is_plain(target)

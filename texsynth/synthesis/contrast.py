@@ -22,14 +22,14 @@ def restore_contrast(voted: np.ndarray, field: Field, guide: np.ndarray) -> None
     nothing changes.
     """
 
-    def energy(colour: np.ndarray) -> np.ndarray:
-        grey = luma(colour)
-        return blur(np.square(grey - blur(grey, _DETAIL)), _SURROUNDINGS) + _FLAT
+    def energy(detail: np.ndarray) -> np.ndarray:
+        return blur(np.square(detail), _SURROUNDINGS) + _FLAT
 
-    wanted, present = side_by_side(
-        lambda: energy(vote_best(field, guide, taper(field.grid.extent, _UNBLENDED), 0)),
-        lambda: energy(voted[..., : guide.shape[2]]),
-    )
-    detail = voted - blur(voted, _DETAIL)
+    def unblended() -> np.ndarray:
+        grey = luma(vote_best(field, guide, taper(field.grid.extent, _UNBLENDED), 0))
+        return energy(grey - blur(grey, _DETAIL))
+
+    wanted, detail = side_by_side(unblended, lambda: voted - blur(voted, _DETAIL))
+    present = energy(luma(detail[..., : guide.shape[2]]))
     detail *= np.sqrt(wanted / present).clip(1, _MOST_GAIN) - 1
     voted += detail

@@ -138,4 +138,5 @@ def _add_moments(
                 for channel in range(channels):
                     level += sums[cell, channel, kind] ** 2 / (moments[0, repeat, cell] + 1e-9)
                 moments[1 + kind, repeat, cell] = max(squares[cell, kind] - level, 0.0) / channels
-            moments[4, repeat, cell] = level / channels
+                if kind == 2:  # The difference, whose mean is the change of light.
+                    moments[4, repeat, cell] = level / channels
