@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from texsynth.defaults import MAX_PIXELS
@@ -19,10 +20,20 @@ _NO_DATA = 1e30  # GIS files mark gaps with the largest float, which would drown
 
 @dataclass(frozen=True)
 class Source:
-    """A picture to copy from, and optionally a mask that is true where copying is allowed."""
+    """A picture to copy from.
+
+    Attributes
+    ----------
+    mask
+        True where copying is allowed.
+    points
+        Four or more pairs of (row, column) points, each (in the source, in the picture), that say
+        where the source lies. Without them, its place is found.
+    """
 
     image: ImageLike
     mask: ImageLike | None = None
+    points: ArrayLike | None = None
 
 
 def size_text(shape: tuple[int, ...]) -> str:
