@@ -241,6 +241,8 @@ def test_evaluate_scores_a_folder(command, save, facade):
         ("super-resolve low.png --scale 2 --size 9x9 -o o.png", "not both"),
         ("super-resolve low.png --scale 2 --source dot.png -o o.png", "too small"),
         ("super-resolve low.png --scale 2 --source-mask mask.png -o o.png", "for each --source"),
+        ("fill wall.png --source low.png --source-points 1,2=3,4 -o o.png", "four or more pairs"),
+        ("fill wall.png --source-points none -o o.png", "one --source-points for each --source"),
         ("synthesize wall.png --size 100 -o o.png", "like 1024x768"),
         ("synthesize wall.png --size 0x9 -o o.png", "--size is '0x9'"),
         ("synthesize wall.png --size 99999x99999 -o o.png", "limit"),
@@ -329,3 +331,25 @@ def test_pictures_of_the_steps_never_replace_an_input(command, save, wall):
     assert "layout.png would be replaced" in refusal.err
     assert np.array_equal(read("layout.png"), wall)
     assert not Path("out.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("function", "line"),
+    [
+        ("fill_holes", "fill wall.png --mask mask.png"),
+        ("super_resolve", "super-resolve wall.png --scale 2"),
+    ],
+)
+def test_source_points_reach_the_task_as_rows_and_columns(command, monkeypatch, function, line):
+    seen = []
+
+    def task(image, *arguments, sources=None, **options):
+        seen.extend(source.points for source in sources or arguments[0])
+        return texsynth.Result(image)
+
+    monkeypatch.setattr(texsynth, function, task, raising=False)
+    sources = "--source wall.png --source low.png --source mask.png"  # The first is left out.
+    points = "--source-points none --source-points none --source-points"
+    command(f"{line} -o o.png {sources} {points}", "1,2=3,4 5,6=7,8 9,10 = 11,12 13,14=15,16.5")
+    pairs = ((2, 1), (4, 3)), ((6, 5), (8, 7)), ((10, 9), (12, 11)), ((14, 13), (16.5, 15))
+    assert seen == [None, pairs]

@@ -104,3 +104,16 @@ def test_faults_name_the_file_and_the_cause(load, text, cause):
     assert "city.yaml" in str(caught.value)
     assert cause in str(caught.value)
     assert "\n" not in str(caught.value)
+
+
+def test_source_points_are_one_value_or_a_list_with_gaps(load):
+    text, pairs = "1,2=3,4 5,2=7,4 5,6=7,8 1,6=3,8", load(CLEAN)[1].source_points
+    assert pairs == ()
+    (pairs,) = load(f"{CLEAN}    source_points: {text}\n")[1].source_points
+    assert pairs[1] == ((2, 5), (4, 7))
+    three = CLEAN.replace("near.png", "[a.png, b.png, c.png]")
+    assert load(f"{three}    source_points: [none, '{text}', ~]\n")[1].source_points == (
+        (),
+        pairs,
+        (),
+    )

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from texsynth.files.metadata import Picture
 from texsynth.files.reading import read_mask, read_picture
 from texsynth.imaging.pictures import Source, alpha_of, size_text
 from texsynth.jobs.record import stamp
-from texsynth.jobs.settings import Fill
+from texsynth.jobs.settings import Fill, WithSources
 from texsynth.jobs.values import NO_MASK
 
 # The sources of the last job, so that a shared one is decoded once and memory stays flat.
@@ -28,6 +29,13 @@ def load_sources(paths: Sequence[str], masks: Sequence[str], target: Picture) ->
     sources = [kept.get(key) or _source(*key[:3]) for key in keys]
     _recent = dict(zip(keys, sources, strict=True))
     return sources
+
+
+def load_placed_sources(settings: WithSources, target: Picture) -> list[Source]:
+    """The sources, each with any points that say where it lies."""
+    sources = load_sources(settings.source, settings.source_mask, target)
+    points = settings.source_points or [()] * len(sources)
+    return [replace(each, points=own or None) for each, own in zip(sources, points, strict=True)]
 
 
 def load_alike(path: str, profile: bytes | None) -> np.ndarray:

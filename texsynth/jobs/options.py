@@ -14,12 +14,13 @@ from texsynth.jobs.values import (
     MASK_OR_NONE,
     NO_MASK,
     PLACE,
+    POINT_PAIRS,
     READ,
     WRITTEN,
     Kind,
 )
 
-_LISTS_OF_NUMBERS = (CORNERS, PLACE, COLOUR)  # A config may write these as YAML lists.
+_LISTS_OF_NUMBERS = (CORNERS, PLACE, COLOUR, POINT_PAIRS)  # A config may write these as YAML lists.
 _SHOWN_LENGTH = 60  # Characters of a bad value that an error repeats.
 
 
@@ -46,8 +47,8 @@ class Option:
         return self._parse_one(value, spelt)
 
     def _parse_one(self, value: Any, spelt: str) -> Any:
-        if value is None and self.kind is MASK_OR_NONE:
-            return NO_MASK
+        if value is None and self.kind in (MASK_OR_NONE, POINT_PAIRS):
+            value = NO_MASK
         is_path = self.kind in READ + WRITTEN
         allowed = str if is_path else str | int | float
         try:

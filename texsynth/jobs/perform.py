@@ -20,7 +20,14 @@ from texsynth.files.writing import check_output, losses, picture_files
 from texsynth.imaging.pictures import Encoding, colour_of
 from texsynth.jobs.conflicts import check_unplanned
 from texsynth.jobs.job import Job, Outcome, Progress, Study
-from texsynth.jobs.loading import load_alike, load_hole, load_map, load_sources, with_mask
+from texsynth.jobs.loading import (
+    load_alike,
+    load_hole,
+    load_map,
+    load_placed_sources,
+    load_sources,
+    with_mask,
+)
 from texsynth.jobs.preview import preview
 from texsynth.jobs.settings import DrawBasis, Fill, PictureSettings, SuperResolve, Synthesize
 from texsynth.jobs.values import NO_MASK
@@ -75,7 +82,7 @@ def _super_resolve(settings: SuperResolve, picture: Picture, progress: Progress 
     check_output(settings.output, low, settings.size or least)
     if settings.confidence:
         check_output(settings.confidence, np.zeros((1, 1), np.uint8), settings.size or least)
-    sources = load_sources(settings.source, settings.source_mask, picture)
+    sources = load_placed_sources(settings, picture)
     views = [load_alike(path, picture.metadata.profile) for path in settings.view]
     with _naming_files(settings):
         result = texsynth.super_resolve(
@@ -106,7 +113,7 @@ def _fill(settings: Fill, picture: Picture, progress: Progress | None) -> _Made:
     maps = [load_map(path, image.shape, settings.input) for path in settings.also]
     _check_maps(settings.also_output, maps, image.shape)
     avoid = read_mask(settings.avoid, image.shape, settings.input) if settings.avoid else None
-    sources = load_sources(settings.source, settings.source_mask, picture)
+    sources = load_placed_sources(settings, picture)
     with _naming_files(settings):
         result = texsynth.fill_holes(
             image,

@@ -136,11 +136,12 @@ def _without_itself(
         return settings
     own = identify(settings.input)
     kept = [n for n, path in enumerate(settings.source) if identify(path) != own]
-    return replace(
-        settings,
-        source=tuple(settings.source[n] for n in kept),
-        source_mask=tuple(settings.source_mask[n] for n in kept if n < len(settings.source_mask)),
-    )
+    lists: dict[str, Any] = {
+        name: tuple(given[n] for n in kept if n < len(given))
+        for name in ("source", "source_mask", "source_points")
+        if (given := getattr(settings, name))
+    }
+    return replace(settings, **lists)
 
 
 def _filler(option: Option, template: str, places: Places) -> Filler:

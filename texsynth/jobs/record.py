@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import hashlib
 import json
 import os
 from collections.abc import Iterable
@@ -10,6 +9,7 @@ from typing import Any
 
 from texsynth.errors import InputError
 from texsynth.files.atomic import write_files
+from texsynth.jobs.digest import settings_digest, text_digest
 from texsynth.jobs.job import Job, Outcome
 
 Line = dict[str, Any]
@@ -65,7 +65,7 @@ class Record:
 
     def preview_path(self, job: Job) -> str:
         # Hidden, so that no pattern takes a preview for an input.
-        name = _digest(self._portable(job.outputs[0]))
+        name = text_digest(self._portable(job.outputs[0]))
         return os.path.join(self.folder, ".previews", name[:2], f"{name}.jpg")
 
     def is_current(self, job: Job) -> bool:
@@ -146,12 +146,7 @@ class Record:
         return {self._portable(path): stamp(path) for path in job.inputs}
 
     def _settings(self, job: Job) -> str:
-        settings = vars(job.settings.with_paths(self._portable))
-        return _digest(repr([item for item in settings.items() if item[0] != "overwrite"]))
-
-
-def _digest(text: str) -> str:
-    return hashlib.blake2b(os.fsencode(text), digest_size=10).hexdigest()
+        return settings_digest(job.settings.with_paths(self._portable))
 
 
 def _encoded(lines: Iterable[Line]) -> bytes:

@@ -35,11 +35,19 @@ class WithSources(Search):
     source_mask: tuple[str, ...] = option(
         MASK_OR_NONE, "White where a source may be copied: one for each source, or 'none'.", ()
     )
+    source_points: tuple[values.PointPairs, ...] = option(
+        values.POINT_PAIRS,
+        "Where a source lies, if it is not found: four or more pairs, in the source = in IMAGE. "
+        "One for each source, or 'none'.",
+        (),
+    )
     window: int | None = option(whole(2), _WINDOW_HELP)
 
     def conflict(self) -> str | None:
         if self.source_mask and len(self.source_mask) != len(self.source):
             return "give one {source_mask} for each {source}, with none for those that have none"
+        if self.source_points and len(self.source_points) != len(self.source):
+            return "give one {source_points} for each {source}, with none for those that have none"
         return super().conflict()
 
 

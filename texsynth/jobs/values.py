@@ -12,6 +12,10 @@ NO_MASK = "none"  # Holds the place of a picture without a mask among others tha
 
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 _LARGEST_WHOLE = 2**63 - 1
+_LEAST_PAIRS = 4  # Fix a homography.
+
+Point = tuple[float, float]  # Row, column.
+PointPairs = tuple[tuple[Point, Point], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +84,18 @@ def _corners(text: str) -> tuple[tuple[float, float], ...]:
     return tuple(zip(numbers[1::2], numbers[::2], strict=True))
 
 
+def _point_pairs(text: str) -> PointPairs:
+    if text.strip().lower() == NO_MASK:
+        return ()
+    count = text.count("=")
+    _require(count >= _LEAST_PAIRS)
+    # Two numbers stand on each side of every equals sign.
+    sides = zip(text.split("="), [2, *[4] * (count - 1), 2], strict=True)
+    numbers = [number for side, wanted in sides for number in _numbers(side, wanted)]
+    points = list(zip(numbers[1::2], numbers[::2], strict=True))
+    return tuple(zip(points[::2], points[1::2], strict=True))
+
+
 def _place(text: str) -> str | tuple[int, int]:
     if text.lower() in ("centre", "center"):
         return "centre"
@@ -117,6 +133,11 @@ SIZE = Kind(
     _size,
 )
 CORNERS = Kind('"X,Y X,Y X,Y X,Y"', 'four points, like "10,8 500,40 510,300 4,380"', _corners)
+POINT_PAIRS = Kind(
+    '"X,Y=X,Y ..."',
+    f'four or more pairs like "10,8=52,40" (in the source = in the picture), or {NO_MASK}',
+    _point_pairs,
+)
 PLACE = Kind("centre|X,Y", "centre, or the x,y of the top left corner", _place)
 COLOUR = Kind("COLOUR", 'a colour like black, "#ff00ff" or 255,0,255', _colour)
 COUNT_OR_SHARE = Kind("K", "a whole number, or a share between 0 and 1", _count_or_share)

@@ -1,0 +1,51 @@
+import dataclasses
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from texsynth.cli.entry import run
+from texsynth.jobs import settings
+from texsynth.jobs.options import option
+from texsynth.jobs.values import whole
+
+KEPT = Path(__file__).with_name("batch_0.1.0")
+
+
+@pytest.fixture(autouse=True)
+def finished_batch(tmp_path, monkeypatch):
+    """The record of 0.1.0, among files with the sizes and the times that it noted."""
+    monkeypatch.chdir(tmp_path)
+    Path("city-report").mkdir()
+    shutil.copy(KEPT / "city.yaml", ".")
+    shutil.copy(KEPT / "record.jsonl", "city-report")
+    lines = [json.loads(text) for text in (KEPT / "record.jsonl").read_text().splitlines()]
+    files = {"in/a.bpw": (1, 0)} | {path: (1, 1) for line in lines for path in line["outputs"]}
+    files |= {path: stamp for line in lines for path, stamp in line["inputs"].items()}
+    for path, (size, time) in files.items():
+        Path(path).parent.mkdir(exist_ok=True)
+        Path(path).write_bytes(bytes(size))
+        os.utime(path, ns=(time, time))
+
+
+def summary(capsys, *options):
+    run(["run", "city.yaml", *options])
+    return capsys.readouterr().out
+
+
+def test_a_finished_batch_has_nothing_to_do(capsys):
+    for _ in range(2):
+        assert "0 done, 9 up to date, 0 failed" in summary(capsys)
+
+
+def test_a_later_option_counts_only_when_it_is_set(capsys, monkeypatch):
+    @dataclasses.dataclass(frozen=True, kw_only=True)
+    class Later(settings.Synthesize):
+        bays: int = option(whole(0), "A new option.", 2)
+
+    monkeypatch.setitem(settings.TASKS, "synthesize", Later)
+    assert "0 to do, 9 up to date" in summary(capsys, "--dry-run")
+    Path("city.yaml").write_text((KEPT / "city.yaml").read_text().replace("seed", "bays: 3, seed"))
+    assert "7 up to date" in summary(capsys, "--dry-run")
