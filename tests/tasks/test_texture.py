@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -172,3 +174,16 @@ def test_float_maps_of_several_examples_keep_their_values(gravel):
     heights = [np.full(gravel.shape, level, np.float32) for level in (10, 500)]
     result = synthesize([gravel, gravel.T], (300, 300), also=[heights])
     np.testing.assert_allclose([result.maps[0].min(), result.maps[0].max()], [10, 500], rtol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(16, 12_000), (12_000, 16)])
+def test_a_long_strip_needs_memory_in_proportion_to_its_pixels(facade, shape):
+    def peak(shape):
+        tracemalloc.start()
+        synthesize(facade[300:364, 400:464], shape, tileable=True, quality="draft")
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    peak((16, 16))  # Loads the kernels.
+    assert peak(shape) < 12 * peak(tuple(max(side // 8, 16) for side in shape))

@@ -12,6 +12,7 @@ from texsynth.tasks.texture.lines import Lines
 _RIM_COST = 0.02  # Keeps seams off a block's very edge, where the windows that heal them need room.
 _INTRUDING_COST = 0.3  # Beside a kept picture, its own floors and bays go on to their very edges.
 _OUTSIDE_COST = 1e3  # Keeps a seam from giving a block pixels beyond its own.
+_NEAR = 4  # Lines on each side of a sample: more than can overlap it.
 _BAND_ROWS = 128  # Of samples, cut at once...
 _BAND_MARGIN = 16  # ...with this many more on each side, so that seams meet.
 
@@ -30,18 +31,23 @@ class _Cover:
     def of(cls, lines: Lines, side: int, extent: int, step: int) -> Self:
         # An axis that wraps is cut through the middle of its first blocks, far from any seam.
         turn = extent // 2 // step if lines.lap else 0
-        within = np.roll(np.arange(0, side, step), -turn)[:, None] - lines.origins
+        at = np.roll(np.arange(0, side, step), -turn)[:, None]
+        # Only the few lines round a sample can be its nearest.
+        count = len(lines.origins)
+        around = np.searchsorted(lines.origins, at - extent // 2) + np.arange(-_NEAR, _NEAR)
+        around = np.sort(around % count if lines.lap else around.clip(0, count - 1))
+        within = at - lines.origins[around]
         if lines.lap:
             within = (within - extent // 2 + side // 2) % side + extent // 2 - side // 2
         depths = np.minimum(within, extent - 1 - within)
-        odd = np.arange(len(lines.origins)) % 2
-        nearest = np.stack(
-            [(depths - 2 * side * (odd != kind)).argmax(axis=1) for kind in (0, 1)], axis=1
+        best = np.stack(
+            [(depths - 2 * side * (around % 2 != kind)).argmax(axis=1) for kind in (0, 1)], axis=1
         )
-        intruding = ((depths >= 0) & lines.pinned).any(axis=1, keepdims=True) & ~lines.pinned[
-            nearest
-        ]
-        within, depths = (np.take_along_axis(each, nearest, axis=1) for each in (within, depths))
+        covered = ((depths >= 0) & lines.pinned[around]).any(axis=1, keepdims=True)
+        nearest, within, depths = (
+            np.take_along_axis(each, best, axis=1) for each in (around, within, depths)
+        )
+        intruding = covered & ~lines.pinned[nearest]
         costs = _RIM_COST * (step / (np.abs(depths) + step)) ** 2 + _INTRUDING_COST * intruding
         return cls(
             nearest,
