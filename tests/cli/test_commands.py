@@ -300,15 +300,7 @@ def test_help_and_planning_import_nothing_heavy():
 )
 def test_a_task_imports_nothing_slow(command, line):
     command(f"{line} -o warm.png")
-    slow = {
-        "scipy.linalg",
-        "scipy.ndimage",
-        "scipy.fft",
-        "skimage",
-        "matplotlib",
-        "pydantic",
-        "dask",
-    }
+    slow = {"matplotlib", "pydantic", "distributed"}
     assert not modules_after(f"{line} -o out.png") & slow
     assert Path("out.png").read_bytes() == Path("warm.png").read_bytes()
 

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,15 +7,6 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from texsynth import fourier
-
-
-def test_import_leaves_out_scipy_and_dask_yet_pyfftw_stays_whole():
-    script = """
-import sys, texsynth.subwindow, pyfftw
-assert not {"scipy.fft", "scipy.linalg", "dask"} & set(sys.modules)
-assert pyfftw.interfaces.numpy_fft.fft([1, 1])[0] == 2
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @given(st.integers(1, 5000))

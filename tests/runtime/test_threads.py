@@ -30,6 +30,27 @@ def test_blas_stays_serial_until_the_last_holder_leaves():
         assert blas_threads() == before
 
 
+def test_the_host_gets_its_limit_back_when_another_thread_leaves_last():
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        before, first, second = blas_threads(), serial_blas(), serial_blas()
+        one.submit(first.__enter__).result()
+        other.submit(second.__enter__).result()
+        one.submit(first.__exit__, None, None, None).result()
+        assert other.submit(blas_threads).result() <= {1}
+        other.submit(second.__exit__, None, None, None).result()
+        assert blas_threads() == before
+        with threadpool_limits(3):
+            assert blas_threads() <= {3}
+
+
+def test_a_limit_that_the_host_set_in_another_thread_gives_way_and_comes_back():
+    before = blas_threads()
+    with threadpool_limits(3), ThreadPoolExecutor(1) as pool:
+        assert pool.submit(serial_blas()(blas_threads)).result() <= {1}
+        assert blas_threads() <= {3}
+    assert blas_threads() == before
+
+
 def test_a_bad_thread_count_is_named(monkeypatch):
     monkeypatch.setenv("TEXSYNTH_THREADS", "lots")
     with pytest.raises(InputError, match="TEXSYNTH_THREADS"):

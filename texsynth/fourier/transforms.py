@@ -1,31 +1,13 @@
 """FFTW's transforms, safe in threads and the same in every run."""
 
 import math
-import sys
-from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 import numpy as np
+import pyfftw
 from numpy.typing import DTypeLike
 
 from texsynth.runtime.threads import parallel_map
-
-
-def _import_pyfftw() -> ModuleType:
-    """Import pyFFTW but put off its `interfaces`, which spend half a second on SciPy and Dask."""
-    name = "pyfftw.interfaces"
-    if "pyfftw" in sys.modules:
-        return import_module("pyfftw")
-    stand_in = sys.modules[name] = ModuleType(name)
-    try:
-        return import_module("pyfftw")
-    finally:
-        del sys.modules[name]
-        vars(stand_in)["__getattr__"] = lambda item: getattr(import_module(name), item)
-
-
-_pyfftw = _import_pyfftw()
 
 
 def precision(dtype: DTypeLike) -> np.dtype:
@@ -41,7 +23,7 @@ def fast_length(length: int) -> int:
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
     """An empty array that vector instructions can use, so that FFTW always picks the same plan."""
-    return _pyfftw.empty_aligned(shape, dtype, n=64)
+    return pyfftw.empty_aligned(shape, dtype, n=64)
 
 
 def plan(source: np.ndarray, target: np.ndarray, axes: range, *, backward: bool = False) -> Any:
@@ -51,7 +33,7 @@ def plan(source: np.ndarray, target: np.ndarray, axes: range, *, backward: bool 
     """
     direction = "FFTW_BACKWARD" if backward else "FFTW_FORWARD"
     flags = ("FFTW_ESTIMATE", "FFTW_DESTROY_INPUT")
-    return _pyfftw.FFTW(source, target, tuple(axes), direction, flags)
+    return pyfftw.FFTW(source, target, tuple(axes), direction, flags)
 
 
 def forward(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -1,19 +1,16 @@
 """Work shared among threads in fixed pieces, so that the thread count never changes a result."""
 
-import contextlib
 import functools
 import os
-import sys
-import threading
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
-
 from texsynth.errors import InputError
+from texsynth.runtime.blas import limit_this_thread
+from texsynth.runtime.blas import serial_blas as serial_blas
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -35,7 +32,7 @@ def thread_count() -> int:
 @functools.cache
 def _pool(threads: int, process_id: int) -> ThreadPoolExecutor:
     # Keyed by process, because a forked child inherits a pool but not its threads.
-    return ThreadPoolExecutor(threads - 1, "texsynth")
+    return ThreadPoolExecutor(threads - 1, "texsynth", limit_this_thread)
 
 
 def parallel_map(work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
@@ -81,33 +78,3 @@ def in_bands(work: Callable[[int, int], Output], length: int, band: int) -> list
     return parallel_map(
         lambda start: work(start, min(start + band, length)), range(0, length, band)
     )
-
-
-@functools.lru_cache(maxsize=1)
-def _blas(modules_loaded: int) -> ThreadpoolController:
-    # Finding the libraries takes milliseconds, and only an import can bring a new one.
-    return ThreadpoolController().select(user_api="blas")
-
-
-_pin_lock = threading.Lock()
-_pin_holders = 0
-_pins = contextlib.ExitStack()
-
-
-@contextlib.contextmanager
-def serial_blas() -> Iterator[None]:
-    """Hold BLAS and LAPACK to one thread, since their bits depend on their thread count.
-
-    Also a decorator. The limit is process-wide, so it lasts until the last holder leaves.
-    """
-    global _pin_holders
-    with _pin_lock:
-        _pins.enter_context(_blas(len(sys.modules)).limit(limits=1))
-        _pin_holders += 1
-    try:
-        yield
-    finally:
-        with _pin_lock:
-            _pin_holders -= 1
-            if _pin_holders == 0:
-                _pins.close()
