@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -68,3 +69,15 @@ def start():
     for process in processes:
         with process:
             process.kill()
+
+
+@pytest.fixture
+def exiftool():
+    """The tags that exiftool finds in a file."""
+
+    def exiftool(path, *wanted):
+        done = subprocess.run(["exiftool", "-json", "-n", *wanted, path], capture_output=True)
+        (tags,) = json.loads(done.stdout)
+        return {name: value for name, value in tags.items() if name != "SourceFile"}
+
+    return exiftool

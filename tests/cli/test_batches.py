@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import signal
@@ -12,6 +13,8 @@ import pytest
 
 from texsynth.files.reading import read_picture
 from texsynth.jobs import loading, review
+from texsynth.jobs.config import parse_step
+from texsynth.jobs.plan import plan
 
 CHAIN = """\
 jobs:
@@ -135,12 +138,21 @@ def test_work_in_place_is_not_done_twice(command, city):
 
 
 def test_a_shared_source_is_decoded_once_until_it_changes(save, wall):
-    target = read_picture("low.png")
-    first, again = (loading.load_sources(["wall.png"], [], target)[0] for _ in range(2))
-    assert again.image is first.image
-    assert not first.image.flags.writeable
+    (job,) = plan(
+        [
+            parse_step(
+                {"task": "fill", "input": "low.png", "source": "wall.png", "output": "o.png"}, ""
+            )
+        ]
+    )
+
+    def source():
+        return loading.load_sources(job.settings, job, loading.load("low.png"))[0].image
+
+    assert source() is source()
+    assert not source().flags.writeable
     save("wall.png", wall[:50])
-    assert len(loading.load_sources(["wall.png"], [], target)[0].image) == 50
+    assert len(source()) == 50
 
 
 @pytest.fixture
@@ -177,20 +189,110 @@ def test_a_stopped_run_resumes(command, start, expected, how):
     assert not list(Path("out").rglob("*.part"))
 
 
-def test_dask_gives_the_same_bytes_though_a_worker_is_killed(start, expected, folder):
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        worker_dashboard_address="127.0.0.1:0",
-        local_directory=folder / "dask",
-        silence_logs=60,
-    ) as cluster:
-        run = start(f"{FILL} out --scheduler {cluster.scheduler_address}")
-        wait_until(started_writing("out"))
-        os.kill(cluster.workers[0].pid, signal.SIGKILL)
-        out, err = run.communicate()
+@pytest.fixture
+def cluster(folder):
+    """Two workers on this machine, which first run `script`."""
+    with contextlib.ExitStack() as stack:
+
+        def cluster(script=""):
+            (folder / "preload.py").write_text(script)
+            return stack.enter_context(
+                distributed.LocalCluster(
+                    n_workers=2,
+                    threads_per_worker=1,
+                    host="127.0.0.1",
+                    dashboard_address=None,
+                    scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+                    worker_dashboard_address="127.0.0.1:0",
+                    local_directory=folder / "dask",
+                    silence_logs=60,
+                    preload=[str(folder / "preload.py")],
+                )
+            )
+
+        yield cluster
+
+
+def test_dask_gives_the_same_bytes_though_a_worker_is_killed(start, expected, cluster):
+    workers = cluster()
+    run = start(f"{FILL} out --scheduler {workers.scheduler_address}")
+    wait_until(started_writing("out"))
+    os.kill(workers.workers[0].pid, signal.SIGKILL)
+    out, err = run.communicate()
     assert "12 done, 0 up to date, 0 failed" in out, err
     assert results("out") == expected
+
+
+# Both replace the task, which is not under test, with one that needs no time to start.
+ENLARGING = """\
+import os, texsynth
+def enlarge(low, *arguments, **options):
+    if len(low) == 13:
+        os._exit(1)
+    return texsynth.Result(low.repeat(2, axis=0).repeat(2, axis=1))
+texsynth.super_resolve = enlarge
+"""
+DYING_AFTER_WRITING = f"""{ENLARGING}
+def replace(draft, target, replace=os.replace):
+    replace(draft, target)
+    if str(target).endswith(os.environ["FATAL"]):
+        os._exit(1)
+os.replace = replace
+"""
+
+
+def test_on_dask_a_picture_that_kills_workers_fails_alone(command, save, wall, cluster):
+    for number in range(8):
+        save(f"in/{number}.png", wall[: 13 if number == 0 else 20])
+    address = cluster(ENLARGING).scheduler_address
+    said = command(f"super-resolve in --scale 2 -o out --scheduler {address}", status=1)
+    assert "7 done, 0 up to date, 1 failed" in said.out
+    assert "in/0.png: its worker died" in said.err
+
+
+@pytest.mark.parametrize(
+    ("runner", "fatal"), [("dask", "0.png"), ("local", "0.png"), ("local", "0.pgw")]
+)
+def test_work_in_place_is_done_once_though_its_worker_is_lost_as_it_lands(
+    command, city, cluster, folder, monkeypatch, runner, fatal
+):
+    city(2)
+    Path("in/0.pgw").write_text("2\n0\n0\n-2\n101\n199\n")
+    monkeypatch.setenv("FATAL", fatal)
+    if runner == "dask":
+        option = f"--scheduler {cluster(DYING_AFTER_WRITING).scheduler_address}"
+    else:
+        Path("sitecustomize.py").write_text(DYING_AFTER_WRITING)
+        monkeypatch.setenv("PYTHONPATH", str(folder))
+        option = "--jobs 1"
+    line = f"super-resolve in --scale 2 -o in --overwrite {option}"
+    assert "2 done, 0 up to date, 0 failed" in command(line).out
+    assert "0 done, 2 up to date" in command(line).out
+    assert read_picture("in/0.png").pixels.shape == (192, 256, 3)
+    assert Path("in/0.pgw").read_text().split()[0] == "1.0"
+    assert not list(Path("in").rglob("*.part"))
+
+
+@pytest.mark.parametrize("report", ["", "--report elsewhere"])
+def test_a_second_run_on_the_same_outputs_waits_its_turn(command, start, expected, report):
+    first = start(f"{FILL} out --quality draft")
+    wait_until(started_writing("out"))
+    first.send_signal(signal.SIGSTOP)
+    second = start(f"{FILL} out {report}")
+    assert "Waiting for another run" in second.stderr.readline()
+    first.send_signal(signal.SIGCONT)
+    assert (first.wait(), second.wait()) == (0, 0)
+    assert results("out") == expected
+    assert "12 to do" in command(f"{FILL} out --quality draft --dry-run").out
+
+
+def test_ctrl_c_while_the_command_loads_is_one_line(start, folder):
+    Path("sitecustomize.py").write_text(
+        "import signal, sys\n"
+        "def interrupt(event, arguments):\n"
+        "    if event == 'import' and arguments[0] == 'click':\n"
+        "        signal.raise_signal(signal.SIGINT)\n"
+        "sys.addaudithook(interrupt)\n"
+    )
+    run = start(f"{FILL} out", env=os.environ | {"PYTHONPATH": str(folder)})
+    assert (run.communicate()[1], run.returncode) == ("Error: interrupted\n", 130)

@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,9 @@ from texsynth.cli.commands import texsynth as group
 from texsynth.files.colour import in_profile
 from texsynth.files.reading import read_picture
 from texsynth.files.writing import write_picture
+from texsynth.jobs.holes import marked
+from texsynth.jobs.loading import load
+from texsynth.jobs.settings import TASKS, Hole
 
 
 def read(name):
@@ -225,6 +229,15 @@ def test_evaluate_scores_a_folder(command, save, facade):
         ("fill wall.png --mask white.png -o o.png", "white.png covers everything"),
         ("fill wall.png --mask wall.png -o o.png", "wall.png looks like a photograph"),
         ("fill wall.png --mask mask.png --mask white.png -o o.png", "'--mask': give one, not 2"),
+        (
+            "fill wall.png --mask inverted.png -o o.png",
+            "--invert-mask to fill the rest, or --no-invert",
+        ),
+        (
+            "fill wall.png --mask erased.png -o o.png",
+            "--invert-mask to fill the rest, or --no-invert",
+        ),
+        ("fill hollow.png --mask mask.png -o o.png", "hollow.png: it is truncated or damaged"),
         ("fill wall.png -o o.png", "give --mask or --hole-color"),
         ("fill wall.png --invert-mask -o o.png", "--invert-mask needs --mask"),
         ("fill wall.png --hole-color blak -o o.png", "--hole-color is 'blak'"),
@@ -263,7 +276,11 @@ def test_bad_input_gets_one_line_and_writes_nothing(start_state, capsys, line, c
 
 
 @pytest.fixture
-def start_state(save, wall):
+def start_state(save, wall, hole):
+    save("inverted.png", ~hole)
+    save("erased.png", np.dstack([wall, ~hole * np.uint8(255)]))
+    whole = Path("wall.png").read_bytes()
+    Path("hollow.png").write_bytes(whole[:33] + whole[-12:])
     save("white.png", np.ones((96, 128), bool))
     save("dot.png", wall[:2, :2])
     save("deep.png", wall[..., 0] * np.uint16(257))
@@ -285,8 +302,9 @@ def modules_after(arguments):
     return set(done.stdout.decode().splitlines()[-1].split())
 
 
-def test_help_and_planning_import_nothing_heavy():
-    for arguments in "--help", "fill . --mask mask.png -o out --dry-run":
+def test_help_and_planning_import_nothing_heavy(command):
+    command(finished := "fill w*.png --mask mask.png -o out")
+    for arguments in "--help", finished:
         assert not modules_after(arguments) & {"numpy", "PIL", "pydantic", "rich"}
 
 
@@ -345,3 +363,37 @@ def test_source_points_reach_the_task_as_rows_and_columns(command, monkeypatch, 
     command(f"{line} -o o.png {sources} {points}", "1,2=3,4 5,6=7,8 9,10 = 11,12 13,14=15,16.5")
     pairs = ((2, 1), (4, 3)), ((6, 5), (8, 7)), ((10, 9), (12, 11)), ((14, 13), (16.5, 15))
     assert seen == [None, pairs]
+
+
+def test_a_mask_that_seems_inverted_is_taken_at_its_word_on_request(command, save, wall):
+    inside = np.pad(np.ones((60, 90), bool), ((18, 18), (19, 19)))
+    save("frame.png", ~inside)
+    command("fill wall.png --mask frame.png --no-invert-mask --quality draft -o out.png")
+    assert np.array_equal(read("out.png")[inside], wall[inside])
+    assert (read("out.png") != wall).any(axis=2)[~inside].mean() > 0.9
+
+
+@pytest.mark.parametrize(("lossless", "exact"), [(True, True), (False, False)])
+def test_a_profile_does_not_make_a_webp_lossy(save, wall, lossless, exact):
+    painted = wall.copy()
+    painted[40:52, 60:72] = 255, 0, 255
+    save("a.webp", painted, lossless=lossless, icc_profile=imagecodecs.cms_profile("srgb"))
+    hole = marked(Hole(None, None, (255, 0, 255), 0, None), load("a.webp"))
+    assert hole[40:52, 60:72].all()
+    assert (hole.sum() == 144) == exact
+
+
+@pytest.mark.parametrize("task", ["fill", "super-resolve"])
+def test_commands_allow_the_windows_that_the_tasks_do(wall, task):
+    def allows(check, window):
+        try:
+            check(window)
+        except ValueError as error:
+            return not re.match("window is|$", str(error))
+        return True
+
+    def api(window):  # With no picture, it stops after checking its options.
+        (texsynth.fill_holes if task == "fill" else texsynth.super_resolve)(wall[:0], window=window)
+
+    parse = TASKS[task].options()["window"].kind.parse
+    assert [allows(parse, str(n)) for n in range(60)] == [allows(api, n) for n in range(60)]

@@ -10,6 +10,7 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from texsynth.errors import InputError
 from texsynth.files.colour import in_profile
+from texsynth.files.metadata import Picture
 from texsynth.files.reading import read_picture
 from texsynth.files.writing import losses, write_picture
 
@@ -43,7 +44,8 @@ def test_tags_are_kept_and_kept_true(tmp_path, tagged, suffix):
     with Image.open(path) as image:
         exif = image.getexif()
         camera = exif.get_ifd(IFD.Exif)
-        assert image.size == (camera[Base.ExifImageWidth], camera[Base.ExifImageHeight]) == (12, 16)
+        stated = camera.get(Base.ExifImageWidth), camera.get(Base.ExifImageHeight)
+        assert stated == ((None, None) if suffix == ".tif" else (12, 16))  # TIFF forbids them.
         assert image.info["icc_profile"] == ADOBE
         assert (exif[Base.Make], camera[Base.ExposureTime]) == ("Camera", 0.25)
         assert exif.get_ifd(IFD.GPSInfo)[GPS.GPSLatitude] == (26, 55, 26)
@@ -51,8 +53,8 @@ def test_tags_are_kept_and_kept_true(tmp_path, tagged, suffix):
         assert Base.Orientation not in exif
     assert ARTIST in path.read_bytes()
     assert b"secret" not in path.read_bytes()
-    assert not losses(path, larger, tagged.metadata)
-    assert read_picture(path).metadata.description == tagged.metadata.description
+    assert not losses(path, Picture(larger, tagged.metadata))
+    assert read_picture(path).metadata.exif.description == tagged.metadata.exif.description
 
 
 def test_the_thumbnail_is_dropped(tmp_path):
@@ -74,11 +76,11 @@ def test_a_tag_of_the_wrong_type_is_dropped(tmp_path):
     Image.fromarray(PIXELS).save(tmp_path / "in.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0" + entry)
     picture = read_picture(tmp_path / "in.jpg")
     write_picture(tmp_path / "out.tif", picture.pixels, picture.metadata)
-    assert read_picture(tmp_path / "out.tif").metadata.description == {}
+    assert read_picture(tmp_path / "out.tif").metadata.exif.description == {}
 
 
 def test_a_format_without_tags_says_what_it_loses(tagged):
-    assert len(losses("out.bmp", tagged.pixels, tagged.metadata)) == 2
+    assert len(losses("out.bmp", tagged)) == 2
 
 
 def test_profiles_convert_as_pillow_does():
@@ -133,8 +135,8 @@ def test_geotiff_covers_the_same_ground_when_enlarged(tmp_path, raster_type, pla
     write_picture(after := tmp_path / "after.tif", DOUBLED, metadata.scaled(2, 2))
     for x, y in (0, 0), (8, 6):
         assert ground(after, 2 * x, 2 * y) == pytest.approx(ground(before, x, y), abs=1e-6)
-    assert "georeferencing" in losses("after.png", PIXELS, metadata)[0]
-    assert "georeferencing" in losses("after.tif", PIXELS, metadata.unplaced())[0]
+    assert "georeferencing" in losses("after.png", Picture(PIXELS, metadata))[0]
+    assert "georeferencing" in losses("after.tif", Picture(PIXELS, metadata.unplaced()))[0]
 
 
 def test_a_world_file_follows_its_picture_and_the_original_is_left_alone(tmp_path):

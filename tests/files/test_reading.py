@@ -2,12 +2,14 @@ import io
 import struct
 import tracemalloc
 import zlib
+from pathlib import Path
 
 import imagecodecs
 import numpy as np
+import OpenEXR
 import pytest
 import tifffile
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
 from texsynth.errors import InputError
 from texsynth.files.reading import read_mask, read_picture
@@ -124,14 +126,15 @@ def test_a_phone_jpeg_with_a_second_picture_is_one_picture(tmp_path, photo):
     assert read_picture(path).pixels.shape == (47, 63, 3)
 
 
-def test_masks_may_be_32_bit_but_pictures_not(tmp_path):
-    tifffile.imwrite(path := tmp_path / "labels.tif", np.eye(5, dtype=np.int32))
+def test_masks_may_be_32_bit_and_have_no_data(tmp_path):
+    labels = np.where(np.eye(5), 1, np.tri(5) * 9999).astype(np.int32)
+    tifffile.imwrite(path := tmp_path / "labels.tif", labels, extratags=[(42113, "s", 0, "9999")])
     assert np.array_equal(read_mask(path, (5, 5)), np.eye(5))
-    with pytest.raises(InputError, match=r"labels\.tif has type int32"):
-        read_picture(path)
 
 
-@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp", ".bmp", ".tga", ".ppm"])
+@pytest.mark.parametrize(
+    "suffix", [".png", ".jpg", ".tif", ".webp", ".bmp", ".tga", ".ppm", ".avif", ".jp2", ".dds"]
+)
 @pytest.mark.parametrize("share", [0.003, 0.5, 0.95])
 def test_truncated_files_are_refused(tmp_path, photo, suffix, share):
     photo.save(path := tmp_path / f"cut{suffix}")
@@ -180,7 +183,100 @@ def test_the_size_limit_is_checked_in_the_header(tmp_path):
     assert peak < 20e6
 
 
-def test_an_atlas_passes_the_header(tmp_path):
-    (path := tmp_path / "atlas.png").write_bytes(png_claiming(16384))
+@pytest.mark.parametrize(("suffix", "side"), [(".jpg", 16384), (".webp", 14000)])
+def test_an_atlas_is_read(tmp_path, suffix, side):
+    Image.new("L", (side, side), 90).save(
+        path := tmp_path / f"atlas{suffix}",
+        method=0,
+        lossless=True,
+        quality=0 if suffix == ".webp" else 90,
+    )
+    pixels = read_picture(path).pixels
+    assert pixels.shape[:2] == (side, side)
+    assert (pixels[-1] == 90).all()
+
+
+def test_a_png_may_hold_long_chunks(tmp_path, photo):
+    text, profile = PngImagePlugin.PngInfo(), imagecodecs.cms_profile("srgb") + bytes(1_200_000)
+    text.add_text("Comment", "x" * 1_200_000, zip=True)
+    photo.save(path := tmp_path / "long.png", pnginfo=text, icc_profile=profile)
+    picture = read_picture(path)
+    assert np.array_equal(picture.pixels, photo)
+    assert picture.metadata.profile == profile
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+@pytest.mark.parametrize("damage", ["zeroed", "halved"])
+def test_a_jpeg_that_is_damaged_inside_is_refused(tmp_path, facade, options, damage):
+    Image.fromarray(facade[300:556, 300:556]).save(
+        path := tmp_path / "a.jpg", quality=90, **options
+    )
+    whole = path.read_bytes()
+    middle = len(whole) * 2 // 3
+    rest = bytes(512) + whole[middle + 512 :] if damage == "zeroed" else whole[-2:]
+    path.write_bytes(whole[:middle] + rest)
     with pytest.raises(InputError, match="truncated or damaged"):
         read_picture(path)
+
+
+def test_a_jpeg_with_padding_in_its_header_or_after_its_end_is_whole(tmp_path, photo):
+    photo.save(path := tmp_path / "a.jpg")
+    expected = read_picture(path).pixels
+    path.write_bytes(path.read_bytes().replace(b"\xff\xdb", bytes(20) + b"\xff\xdb", 1) + bytes(99))
+    assert np.array_equal(read_picture(path).pixels, expected)
+
+
+@pytest.mark.parametrize(("name", "white"), [("turned", 255), ("deep", 65535)])
+def test_heic_is_read_upright_at_its_depth(photo, name, white):
+    """Both samples are `photo`, as pillow-heif saved it: on its side, and in 10 bits."""
+    pixels = read_picture(Path(__file__).with_name("samples") / f"{name}.heic").pixels
+    assert np.iinfo(pixels.dtype).max == white
+    assert np.abs(pixels * (255 / white) - photo).mean() < 3
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12])
+@pytest.mark.parametrize("codec", ["avif", "jpeg2k"])
+def test_avif_and_jpeg_2000_are_read_at_their_depth(tmp_path, codec, bits):
+    samples = (DEEP[..., :3] >> (16 - bits)).astype(np.uint8 if bits == 8 else np.uint16)
+    encode = getattr(imagecodecs, f"{codec}_encode")
+    (path := tmp_path / "deep").write_bytes(
+        encode(samples, level=100 * (codec == "avif"), bitspersample=bits)
+    )
+    pixels = read_picture(path).pixels
+    assert pixels.dtype == samples.dtype
+    assert np.abs(pixels / np.iinfo(pixels.dtype).max - samples / (2**bits - 1)).max() < 1e-4
+
+
+def test_avif_is_turned_upright(tmp_path, photo):
+    (exif := Image.Exif())[274] = 6
+    photo.rotate(90, expand=True).save(
+        path := tmp_path / "a.avif", exif=exif, quality=100, subsampling="4:4:4"
+    )
+    assert np.abs(read_picture(path).pixels.astype(int) - photo).mean() < 2
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
+def test_dds_is_read(tmp_path, photo, mode):
+    photo.convert(mode).save(path := tmp_path / "a.dds")
+    assert np.array_equal(read_picture(path).pixels, photo.convert(mode))
+
+
+def test_exr_keeps_its_floats_and_further_channels(tmp_path):
+    light = DEEP.astype(np.float32) / 9
+    OpenEXR.File({}, {"RGB": light[..., :3].copy(), "Z": light[..., 3].copy()}).write(
+        str(path := tmp_path / "a.exr")
+    )
+    picture = read_picture(path)
+    assert np.array_equal(np.dstack([picture.pixels, *picture.bands]), light)
+    assert len(picture.bands) == 1
+
+
+@pytest.mark.parametrize(("fourth", "declared"), [(0, 8), (0, 0), (77, 0)])
+def test_the_unused_byte_of_a_tga_is_no_alpha(tmp_path, photo, fourth, declared):
+    padded = photo.copy()
+    padded.putalpha(fourth)
+    padded.save(path := tmp_path / "a.tga")
+    content = bytearray(path.read_bytes())
+    content[17] = content[17] & 0xF0 | declared
+    path.write_bytes(content)
+    assert np.array_equal(read_picture(path).pixels, photo)

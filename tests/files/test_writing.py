@@ -1,5 +1,6 @@
 import errno
 import os
+import stat
 
 import numpy as np
 import pytest
@@ -10,12 +11,15 @@ from PIL import Image
 
 from texsynth.errors import InputError
 from texsynth.files.atomic import check_writable, write_files
+from texsynth.files.metadata import Picture
 from texsynth.files.reading import read_picture
+from texsynth.files.seal import is_sealed
 from texsynth.files.writing import check_output, write_picture
 
 HOLDS = {
     ".png": (["u1", "u2", ">u2"], [1, 2, 3, 4]),
-    ".TIF": (["u1", "u2", "f2", "f4", "f8"], [1, 2, 3, 4]),
+    ".TIF": (["u1", "u2", "i2", "i4", "u4", "f2", "f4", "f8"], [1, 2, 3, 4]),
+    ".exr": (["f2", "f4"], [1, 2, 3, 4]),
     ".tga": (["u1"], [1, 2, 3, 4]),
     ".webp": (["u1"], [3, 4]),
     ".bmp": (["u1"], [1, 3]),
@@ -38,7 +42,7 @@ def test_lossless_formats_return_every_bit(tmp_path, suffix, data, height, width
 
 def test_other_libraries_read_our_files(tmp_path, facade):
     crop = facade[:40, :50]
-    for suffix in HOLDS:
+    for suffix in HOLDS.keys() - {".exr"}:
         write_picture(path := tmp_path / f"out{suffix}", crop)
         with Image.open(path) as image:
             assert np.array_equal(image, crop)
@@ -75,7 +79,7 @@ def test_jpeg_is_close_and_takes_an_alpha_that_says_nothing(tmp_path, facade):
 )
 def test_a_format_that_would_lose_something_is_refused(tmp_path, name, pixels, cause):
     with pytest.raises(InputError, match=cause):
-        check_output(tmp_path / "new" / name, pixels)
+        check_output(tmp_path / "new" / name, Picture(pixels))
     assert not any(tmp_path.iterdir())
 
 
@@ -116,3 +120,29 @@ def test_links_and_permissions_survive(tmp_path):
     write_files({link: b"new"})
     assert link.is_symlink()
     assert (target.read_bytes(), target.stat().st_mode & 0o777) == (b"new", 0o600)
+
+
+@pytest.mark.parametrize("suffix", [*HOLDS, ".jpg"])
+def test_a_seal_survives_a_copy_but_no_change(tmp_path, facade, suffix):
+    pixels = facade[:5, :7].astype(HOLDS.get(suffix, [["u1"]])[0][0])
+    write_picture(path := tmp_path / f"out{suffix}", pixels)
+    content, copy = path.read_bytes(), tmp_path / "copy"
+    copy.write_bytes(content)
+    assert is_sealed(copy)
+    survived = 0
+    for at in range(len(content)):
+        copy.write_bytes(content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :])
+        survived += is_sealed(copy)
+    assert survived == 0
+
+
+def test_new_names_reach_the_disk_before_the_write_returns(tmp_path, monkeypatch):
+    target, flushed = tmp_path / "new" / "a.png", set()
+
+    def fsync(descriptor):
+        if stat.S_ISDIR((status := os.fstat(descriptor)).st_mode) and target.exists():
+            flushed.add(status.st_ino)
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    write_files({str(target): b"new"})
+    assert flushed == {tmp_path.stat().st_ino, target.parent.stat().st_ino}

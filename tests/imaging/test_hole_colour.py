@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from texsynth.imaging.hole_colour import painted_hole
@@ -48,6 +48,20 @@ def test_paint_is_found_through_jpeg(facade, hole, colour):
     found = painted_hole(np.asarray(Image.open(file)), colour, lossy=True)
     assert found[hole].all()
     assert not found[~ndimage.maximum_filter(hole, 25)].any()
+
+
+@pytest.mark.parametrize("quality", [75, 92])
+@pytest.mark.parametrize("colour", [(255, 127, 39), (237, 28, 36)])
+def test_vivid_paint_is_told_from_a_wall_of_nearly_its_colour(facade, colour, quality):
+    outline, file = Image.new("1", (256, 256)), io.BytesIO()
+    ImageDraw.Draw(outline).polygon([(90, 170), (170, 160), (120, 80)], fill=1)
+    triangle = np.asarray(outline)
+    painted = np.where(triangle[..., None], colour, facade[300:556, 300:556]).astype(np.uint8)
+    Image.fromarray(painted).save(file, "JPEG", quality=quality)
+    found = painted_hole(np.asarray(Image.open(file)), colour, lossy=True)
+    assert found[triangle].all()
+    assert found[~ndimage.maximum_filter(triangle, 7)].mean() < 0.005
+    assert not found[~ndimage.maximum_filter(triangle, 25)].any()
 
 
 def test_no_paint_is_no_hole(facade):

@@ -28,12 +28,13 @@ def as_jpeg(pixels):
     return Image.open(file)
 
 
-def with_clear_margin():
+def with_clear_margin(width=10):
     mask = painted((255, 255, 255, 255), (0, 0, 0, 255))
-    mask[:, :10] = (255, 255, 255, 0)
+    mask[:, :width] = mask[:, -width // 2 :] = mask[: width // 4] = (255, 255, 255, 0)
     return mask
 
 
+LABELS = np.where(COLUMNS[..., None] < 70, painted((255, 0, 0), 0), painted((0, 100, 0), 0))
 FORMS = {
     "0/1": HOLE.astype(np.uint8),
     "0/1 in int64": HOLE.astype(np.int64),
@@ -51,6 +52,9 @@ FORMS = {
     "white on dark grey": painted((255, 255, 255), 70),
     "opaque RGBA": painted((255, 255, 255, 255), (0, 0, 0, 255)),
     "clear margin": with_clear_margin(),
+    "wide clear margin": with_clear_margin(42),
+    "palette with a dark label": Image.fromarray(LABELS).quantize(3),
+    "labels in colour": LABELS,
     "JPEG": as_jpeg(WHITE),
     "antialiased": SOFT,
     "black strokes": painted((0, 0, 0, 255), (255, 255, 255, 0)),
@@ -72,6 +76,18 @@ def test_red_in_a_jpeg_is_right_to_a_pixel():
 
 def test_strokes_on_white_act_like_black_on_white():
     assert np.array_equal(as_mask(painted((255, 0, 0), 255), HOLE.shape, "mask"), ~HOLE)
+
+
+def test_labels_on_white_act_like_black_on_white():
+    assert np.array_equal(
+        as_mask(np.where(HOLE[..., None], LABELS, 255), HOLE.shape, "mask"), ~HOLE
+    )
+
+
+def test_a_black_and_a_white_stroke_on_a_layer_both_count():
+    layer = painted((0, 0, 0, 255), 0)
+    layer[70:80, 5:20] = 255
+    assert np.array_equal(as_mask(layer, HOLE.shape, "mask"), layer[..., 3] > 0)
 
 
 def test_a_wide_feather_is_still_a_mask():

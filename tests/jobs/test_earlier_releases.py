@@ -49,3 +49,23 @@ def test_a_later_option_counts_only_when_it_is_set(capsys, monkeypatch):
     assert "0 to do, 9 up to date" in summary(capsys, "--dry-run")
     Path("city.yaml").write_text((KEPT / "city.yaml").read_text().replace("seed", "bays: 3, seed"))
     assert "7 up to date" in summary(capsys, "--dry-run")
+
+
+def test_a_stale_result_is_not_replaced_unasked_since_it_may_be_retouched(capsys):
+    Path("city.yaml").write_text((KEPT / "city.yaml").read_text().replace("seed: 3", "seed: 4"))
+    assert "0 done, 7 up to date, 2 failed" in summary(capsys)
+    assert Path("grown/a.bmp").read_bytes() == bytes(1)
+    shutil.copy(KEPT / "city.yaml", ".")
+    assert "0 done, 9 up to date, 0 failed" in summary(capsys)
+
+
+def test_its_previews_of_the_inputs_are_removed(capsys):
+    (old := Path("city-report/.previews/ab", "ab" * 10 + ".jpg")).parent.mkdir(parents=True)
+    old.touch()
+    summary(capsys)
+    assert not old.exists()
+
+
+def test_a_copy_of_its_work_in_place_is_not_enlarged_again(capsys):
+    os.utime("own/c.bmp")
+    assert "9 up to date" in summary(capsys)

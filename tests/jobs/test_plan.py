@@ -1,9 +1,12 @@
+import os
 from pathlib import Path
 
 import pytest
 
 from texsynth.errors import InputError
+from texsynth.jobs import identity
 from texsynth.jobs.config import parse_step
+from texsynth.jobs.history import History
 from texsynth.jobs.plan import plan
 
 
@@ -20,7 +23,9 @@ def touch(*names):
 
 
 def planned(*entries, made=None):
-    return plan([parse_step({"task": "fill"} | entry, "") for entry in entries], made)
+    history = History()
+    history.made = made or {}
+    return plan([parse_step({"task": "fill"} | entry, "") for entry in entries], history)
 
 
 def files(*entries, made=None):
@@ -116,7 +121,7 @@ def test_accidents_are_refused(entries, cause):
         planned(*entries)
 
 
-@pytest.mark.parametrize("task", [{"mask": "all.png"}, {"task": "super-resolve"}])
+@pytest.mark.parametrize("task", [{"mask": "all.png"}, {"task": "super-resolve", "scale": 2}])
 def test_a_picture_is_never_its_own_source(task):
     touch("in/c.jpg")
     jobs = planned({"input": "in/*.jpg", "source": "./in/*.jpg", "output": "o"} | task)
@@ -129,13 +134,27 @@ def test_a_picture_is_never_its_own_source(task):
     assert (job.settings.source, job.settings.source_mask) == (("b.png",), ("n.png",))
 
 
-def test_a_result_does_not_replace_an_original_of_the_same_name():
-    touch("in/a.png")
-    step = {"input": "in/*.jpg", "mask": "all.png", "output": "in"}
-    with pytest.raises(InputError, match=r"would replace in/a\.png beside it"):
-        planned(step)
-    assert planned(step | {"overwrite": True})
-    assert planned(step, made={str(Path("in/a.png").absolute()): str(Path("in").absolute())})
+def test_files_are_told_apart_on_a_drive_that_numbers_none(monkeypatch):
+    def unnumbered(path, stat=os.stat, **options):
+        mode, _, *rest = stat(path, **options)
+        return os.stat_result((mode, 0, *rest))
+
+    touch("near.jpg", "out.png")
+    monkeypatch.setattr(os, "stat", unnumbered)
+    step = {"input": "in/a.jpg", "source": ["near.jpg", "in/../in/a.jpg"], "output": "out.png"}
+    assert files(step) == [("in/a.jpg", "near.jpg", "out.png")]
+    with pytest.raises(InputError, match="both an input and an output"):
+        planned(step | {"output": "./near.jpg"})
+
+
+def test_names_that_differ_in_case_are_one_output_where_the_disk_says_so(monkeypatch):
+    steps = [{"input": "in/a.jpg", "output": name} for name in ("new/Wall.png", "new/wall.png")]
+    if not Path("IN").exists():
+        assert len(planned(*steps)) == 2
+    assert identity.ignores_case(str(Path("new").resolve())) == Path("IN").exists()
+    monkeypatch.setattr(os.path, "exists", lambda path: Path(Path(path).name.lower()).is_file())
+    with pytest.raises(InputError, match="would both write"):
+        planned(*steps)
 
 
 def test_a_picture_is_not_its_own_source_through_a_link():

@@ -12,7 +12,7 @@ from texsynth.defaults import Tiling
 from texsynth.errors import InputError
 from texsynth.jobs.options import Option, unknown
 from texsynth.jobs.settings import TASKS, PictureSettings, Search
-from texsynth.jobs.values import FLAG, READ, TILING, WRITTEN
+from texsynth.jobs.values import FLAG, READ, SWITCH, TILING, WRITTEN
 
 if TYPE_CHECKING:
     from texsynth.jobs.job import Step
@@ -22,7 +22,7 @@ _RUNNING = [
         ["--jobs", "-j"], type=click.IntRange(1), metavar="N", help="Local worker processes."
     ),
     click.Option(["--scheduler"], metavar="ADDRESS", help="Run on this Dask cluster."),
-    click.Option(["--dry-run"], is_flag=True, help="List the jobs, and do none."),
+    click.Option(["--dry-run"], is_flag=True, help="List and check the jobs, and do none."),
     click.Option(["--redo"], is_flag=True, help="In a batch, also do jobs that are up to date."),
     click.Option(["--report"], metavar="DIR", help="Where a batch keeps its record and review."),
     click.Option(["--verbose"], is_flag=True, help="Show the traceback of a fault in texsynth."),
@@ -59,6 +59,9 @@ def _parameter(option: Option) -> click.Parameter:
     shown = option.default not in (None, (), MISSING) and option.default is not False
     remark = f" [default: {option.default}]" if shown else " [repeatable]" if option.many else ""
     once = option.kind in READ + WRITTEN and not option.many
+    if option.kind is SWITCH:
+        both = f"{option.flag}/--no-{option.flag.removeprefix('--')}"
+        return click.Option([both], default=None, help=option.help)
     return click.Option(
         ["-o", option.flag] if option.name == "output" else [option.flag],
         is_flag=option.kind is FLAG or None,
@@ -78,7 +81,7 @@ def _only_one(ctx: click.Context, parameter: click.Parameter, paths: tuple[str, 
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value not in (None, (), False)}
+    return {name: value for name, value in values.items() if value not in (None, ())}
 
 
 class _TaskCommand(click.Command):
@@ -123,7 +126,7 @@ def run(config: str, **running: Any) -> int:
     """Run the jobs in a YAML config.
 
     A second run does only what is missing or stale. For city.yaml, the record and a sheet of
-    before and after go to city-report/.
+    the results go to city-report/.
 
     \b
     Example:

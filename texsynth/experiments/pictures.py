@@ -10,7 +10,7 @@ import numpy as np
 from texsynth.errors import InputError
 from texsynth.experiments.settings import Picture
 from texsynth.files.reading import read_picture
-from texsynth.imaging.pictures import Encoding, colour_of, size_text
+from texsynth.imaging.pictures import Encoding, as_array, colour_of, size_text
 from texsynth.imaging.resample import resize
 
 Item = TypeVar("Item")
@@ -28,7 +28,10 @@ class Subject:
 
 def load(path: Path, size: tuple[int, int] | None, max_side: int) -> Subject:
     """Scale a picture to cover `size` and crop its middle, or else shrink it to `max_side`."""
-    colour = colour_of(read_picture(path).pixels)
+    picture = read_picture(path)
+    if picture.void is not None:
+        raise InputError(f"{path} has pixels with no data: fill or crop them first")
+    colour = as_array(colour_of(picture.pixels), str(path))
     pixels, shape = Encoding.of(colour, str(path)).decode(colour), np.array(colour.shape[:2])
     zoom = (size[::-1] / shape).max() if size else min(max_side / shape.max(), 1)
     if zoom != 1:

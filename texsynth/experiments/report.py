@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from texsynth.errors import InputError
 from texsynth.files.atomic import write_files
+from texsynth.files.seal import digest, file_digest
 from texsynth.files.yaml import yaml_bytes
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ Row = dict[str, Any]
 
 _CONFIG = "config.yaml"
 _CONFIG_HEADER = b"# Every setting of the run that wrote this folder. The next run replaces it.\n"
+_WROTE = b"# Digests of the files that it wrote: "
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # A spreadsheet would run such a cell.
 
 
@@ -51,14 +53,28 @@ def write_findings(
     contents = {
         **{folder / f"{stem}.png": _png(figure) for stem, figure in findings.figures.items()},
         **{folder / f"{stem}.csv": _csv(rows) for stem, rows in findings.tables.items()},
-        folder / _CONFIG: _CONFIG_HEADER + yaml_bytes(config),
     }
+    digests = " ".join(map(digest, contents.values())).encode()
+    contents[folder / _CONFIG] = _CONFIG_HEADER + yaml_bytes(config) + _WROTE + digests + b"\n"
     if replaced := {path.resolve() for path in contents} & {path.resolve() for path in inputs}:
         raise InputError(
             f"the output would replace the input {min(replaced)}: choose another folder"
         )
-    write_files(contents)
+    _check_own(folder, contents)
+    write_files({str(path): content for path, content in contents.items()})
     return Report(tuple(contents), tuple(findings.summary), tuple(findings.failures))
+
+
+def _check_own(folder: Path, contents: Mapping[Path, bytes]) -> None:
+    """A plot or a table is replaced only if it is as the last run's config says it was written."""
+    config = folder / _CONFIG
+    earlier = config.read_bytes() if config.is_file() else _WROTE
+    if _WROTE not in earlier:  # 0.1.0 kept no digests.
+        return
+    own = earlier.rpartition(_WROTE)[2].decode(errors="replace").split()
+    for path, content in contents.items():
+        if path != config and file_digest(path) not in (None, digest(content), *own):
+            raise InputError(f"the output would replace {path}: move it, or choose another folder")
 
 
 def _png(figure: "Figure") -> bytes:

@@ -1,5 +1,8 @@
 """Conversion between ICC profiles. A picture without one is taken to be sRGB."""
 
+import struct
+from collections.abc import Mapping
+
 import imagecodecs
 import numpy as np
 
@@ -7,11 +10,42 @@ from texsynth.errors import InputError
 from texsynth.imaging.pictures import alpha_of, colour_of, full_scale
 
 _SPACES = {b"GRAY": "gray", b"RGB ": "rgb", b"CMYK": "cmyk"}
+_SRGB_POINTS = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)  # White, red, green and blue.
+_SRGB_GAMMA = 1 / 2.2
+_PNG_UNIT = 100_000
+_CREATED = slice(24, 36)  # In a profile's header. A result must not depend on the time.
 
 
 def space_of(profile: bytes | None) -> str | None:
     """ "gray", "rgb" or "cmyk", from the profile's header."""
     return _SPACES.get(profile[16:20]) if profile else None
+
+
+def profile_of_chunks(chunks: Mapping[bytes, bytes], *, grey: bool) -> bytes | None:
+    """A profile that says what a PNG's gamma and primaries do, unless that is sRGB."""
+    try:
+        (gamma,) = _fractions(chunks.get(b"gAMA"), (_SRGB_GAMMA,))
+        points = _fractions(chunks.get(b"cHRM"), _SRGB_POINTS)
+        usual = np.allclose((gamma, *points), (_SRGB_GAMMA, *_SRGB_POINTS), rtol=0, atol=0.005)
+        if usual or b"sRGB" in chunks:
+            return None
+        white, *primaries = ((x, y, 1.0) for x, y in zip(points[::2], points[1::2], strict=True))
+        profile = bytearray(
+            imagecodecs.cms_profile(
+                "gray" if grey else "rgb",
+                whitepoint=white,
+                primaries=None if grey else sum(primaries, ()),
+                gamma=1 / gamma,
+            )
+        )
+    except (imagecodecs.CmsError, ValueError, ZeroDivisionError, struct.error):
+        return None  # Viewers pass over a chunk that makes no sense.
+    profile[_CREATED] = struct.pack(">6H", 2000, 1, 1, 0, 0, 0)
+    return bytes(profile)
+
+
+def _fractions(chunk: bytes | None, usual: tuple[float, ...]) -> tuple[float, ...]:
+    return tuple(n / _PNG_UNIT for n in struct.unpack(f">{len(usual)}I", chunk)) if chunk else usual
 
 
 def in_profile(

@@ -8,6 +8,7 @@ from pathlib import Path
 from texsynth.errors import InputError
 from texsynth.files import FilePath
 from texsynth.files.formats import PICTURE_SUFFIXES
+from texsynth.files.sides import is_side_file
 
 _WILD = re.compile(r"[*?]")
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -50,6 +51,13 @@ class Pattern:
         """The paths below the fixed folder that fit."""
         found = glob.iglob(self._glob, root_dir=self.folder or None, recursive=True)
         return sorted(filter(self.matches, found))
+
+    def passed_over(self) -> list[str]:
+        """The files that would fit if they were pictures, less the side files of pictures."""
+        found = glob.iglob(self._glob, root_dir=self.folder or None, recursive=True)
+        others = (below for below in found if not (is_picture(below) or is_side_file(below)))
+        fitting = (below for below in others if self._regex.fullmatch(below.replace(os.sep, "/")))
+        return sorted(filter(os.path.isfile, (os.path.join(self.folder, b) for b in fitting)))
 
 
 def wild_regex(text: str) -> str:

@@ -10,14 +10,15 @@ from typing import Any, Self
 import numpy as np
 
 from texsynth.errors import InputError
-from texsynth.files import FilePath
+from texsynth.files import FilePath, sides
+from texsynth.files.auxiliary import Auxiliary
 
 _PIXEL_SCALE, _TIE_POINTS, _MATRIX, _KEYS, _CAMERA_MODEL = 33550, 33922, 34264, 34735, 50844
-# TIFF types by tag. The last two are GDAL's units and its no-data value.
-GEOTIFF_TYPES = {
+GDAL_METADATA = 42112  # Units, scales and the names of bands.
+GEOTIFF_TYPES = {  # By tag.
     **dict.fromkeys((_PIXEL_SCALE, _TIE_POINTS, _MATRIX, _CAMERA_MODEL, 34736), "d"),
     _KEYS: "H",
-    **dict.fromkeys((34737, 42112, 42113), "s"),
+    **dict.fromkeys((34737, GDAL_METADATA), "s"),
 }
 _PIXEL_IS_POINT = [1025, 0, 1, 2]  # The key that puts the origin at the first pixel's centre.
 
@@ -27,25 +28,24 @@ class Georeference:
     tags: Mapping[int, Any] = field(default_factory=dict)
     world: tuple[float, ...] = ()  # The six lines of a world file.
     projection: bytes = b""  # The .prj file beside it.
+    auxiliary: Auxiliary | None = None
     picture: str = ""  # The file that they were found beside.
     lost: bool = False  # Whether there was more, which cannot be carried over.
 
-    def with_side_files(self, picture: FilePath) -> Self:
-        stem, lost = os.path.splitext(picture)[0], os.path.exists(f"{picture}.aux.xml")
-        found = next(filter(os.path.isfile, world_files(picture)), None)
-        if found is None:
-            return replace(self, lost=lost)
-        try:
-            a, d, b, e, c, f = map(float, Path(found).read_text("utf-8-sig").split())
-        except ValueError as error:
-            raise InputError(f"{found} is not a world file: it must hold six numbers") from error
-        beside = Path(f"{stem}.prj")
-        projection = beside.read_bytes() if beside.is_file() else b""
-        world = (a, d, b, e, c, f)
-        return replace(self, world=world, projection=projection, picture=str(picture), lost=lost)
+    def with_side_files(self, picture: str, found: list[str]) -> Self:
+        place = replace(self, picture=picture)
+        for path in sides.with_ending(found, *sides.world_endings(picture))[:1]:
+            place = replace(place, world=_read_world(path))
+        for path in sides.with_ending(found, sides.PROJECTION):
+            place = replace(place, projection=Path(path).read_bytes())
+        for path in sides.with_ending(found, sides.AUXILIARY):
+            auxiliary = Auxiliary.read(path)
+            place = replace(place, auxiliary=auxiliary, lost=auxiliary.lost)
+        return place
 
     def dropped(self) -> Self:
-        return type(self)(lost=bool(self.tags or self.world or self.lost))
+        placed = self.tags or self.world or (self.auxiliary and self.auxiliary.places)
+        return type(self)(picture=self.picture, lost=bool(placed or self.lost))
 
     def scaled(self, across: float, down: float) -> Self:
         """For the same ground in more pixels."""
@@ -64,27 +64,48 @@ class Georeference:
             to_old = _to_old_pixels(across, down, centred=True)[np.ix_((0, 1, 3), (0, 1, 3))]
             world = tuple((to_old.T @ np.reshape(world, (3, 2))).ravel().tolist())
         lost = tags.pop(_CAMERA_MODEL, None) is not None
-        return replace(self, tags=tags, world=world, lost=self.lost or lost)
+        auxiliary = self.auxiliary and self.auxiliary.scaled(across, down)
+        return replace(self, tags=tags, world=world, auxiliary=auxiliary, lost=self.lost or lost)
 
-    def side_files(self, picture: FilePath) -> dict[str, bytes]:
-        """The files to write beside `picture`."""
-        if not self.world:
-            return {}
-        names = world_files(os.path.abspath(picture))
-        if (origin := os.path.abspath(self.picture)) != os.path.abspath(picture):
-            names = [name for name in names if name not in world_files(origin)]  # Still in use.
-        text = "".join(f"{number!r}\n" for number in self.world).encode()
-        files = dict.fromkeys([*filter(os.path.isfile, names)] or names[:1], text)
-        if self.projection:
-            files[f"{os.path.splitext(picture)[0]}.prj"] = self.projection
+    def side_files(self, picture: FilePath) -> dict[str, bytes | None]:
+        """The files to write beside `picture`, and None for those that would now be wrong."""
+        name, found = os.fspath(picture), sides.side_files(picture)
+        stem, first = os.path.splitext(name)[0], sides.world_endings(name)[0]
+        files: dict[str, bytes | None] = dict.fromkeys(found)
+
+        def add(start: str, ending: str, content: bytes | None) -> None:
+            if content:
+                files[next(iter(sides.with_ending(found, ending)), start + ending)] = content
+
+        add(stem, first, "".join(f"{number!r}\n" for number in self.world).encode())
+        add(stem, sides.PROJECTION, self.projection)
+        add(name, sides.AUXILIARY, self.auxiliary.content() if self.auxiliary else None)
+        if self.picture and os.path.realpath(self.picture) != os.path.realpath(name):
+            self._spare_shared(files, name)
         return files
 
+    def _spare_shared(self, files: dict[str, bytes | None], picture: str) -> None:
+        """wall.tif and wall.tiff share their side files, which must stay right for both."""
+        theirs = set(map(os.path.realpath, sides.side_files(self.picture)))
+        for path in [path for path in files if os.path.realpath(path) in theirs]:
+            is_world = path.lower().endswith(sides.world_endings(picture))
+            is_outranked = files.pop(path) is None and (self.world or self.tags)
+            if is_world and not is_outranked and _read_world(path) != self.world:
+                raise InputError(
+                    f"{path} places {self.picture}, and would misplace {picture}: "
+                    "name another output"
+                )
 
-def world_files(picture: FilePath) -> list[str]:
-    """The names that the world file of `picture` may have: .pgw, .pngw or .wld for a PNG."""
-    stem, suffix = os.path.splitext(picture)
-    endings = (f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld")
-    return [stem + case(ending) for case in (str.lower, str.upper) for ending in endings]
+
+def _read_world(path: str) -> tuple[float, ...]:
+    """As GDAL does: the first six lines that are not blank, with a point or a comma."""
+    words = Path(path).read_text("utf-8-sig", "replace").replace(",", ".")
+    lines = [line.split()[0] for line in words.splitlines() if line.strip()]
+    try:
+        a, d, b, e, c, f = map(float, (lines if len(lines) > 1 else words.split())[:6])
+    except ValueError as error:
+        raise InputError(f"{path} is not a world file: it must start with six numbers") from error
+    return a, d, b, e, c, f
 
 
 def _to_old_pixels(across: float, down: float, centred: bool) -> np.ndarray:

@@ -1,34 +1,21 @@
 """Pictures and masks from disk, told apart by their contents and not by their names."""
 
 import os
-import struct
 from dataclasses import replace
 from importlib import import_module
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageFile
-from PIL.ExifTags import Base
 
 from texsynth.errors import InputError
-from texsynth.files import FilePath, png, pnm
-from texsynth.files.colour import cmyk_as_rgb, space_of
-from texsynth.files.metadata import Metadata, Picture
+from texsynth.files import FilePath, pnm, sides
+from texsynth.files.colour import space_of
+from texsynth.files.metadata import Picture
 from texsynth.files.opening import opened
+from texsynth.files.voids import with_void
 from texsynth.imaging.masks import as_mask
-from texsynth.imaging.pictures import as_array, check_size, colour_of, plain_mode
+from texsynth.imaging.pictures import colour_of
 
-_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-# Pillow's readers are called directly, because `Image.open` refuses a 16384² atlas.
-_READERS = {
-    (b"\x89PNG",): "Png",
-    (b"\xff\xd8\xff",): "Jpeg",
-    (b"RIFF",): "WebP",
-    (b"BM",): "Bmp",
-    (b"GIF8",): "Gif",
-    (b"P1", b"P2", b"P3", b"P4", b"P5", b"P6", b"Pf"): "Ppm",
-}
-_BAND_PIXELS = 1 << 17  # Copied out of Pillow at a time: no second whole copy, and in cache.
 # By EXIF orientation: whether to swap the axes, then the steps along rows and columns.
 _TURNS = {
     2: (False, 1, -1),
@@ -42,36 +29,56 @@ _TURNS = {
 
 
 def read_picture(path: FilePath) -> Picture:
-    """An upright grey or RGB picture, with any alpha, at the depth of its file."""
-    picture = _read(path)
-    as_array(picture.pixels, os.fspath(path))
-    return picture
+    """An upright grey or RGB picture at the depth of its file, with what its side files say."""
+    name = os.fspath(path)
+    picture = _decoded(name)
+    shape, dtype = picture.pixels.shape, picture.pixels.dtype
+    if dtype.kind not in "uif" or not picture.pixels.size or shape[2:] > (4,):
+        raise InputError(f"{name} is not grey or RGB in whole numbers or floats: save it as those")
+    return _upright(with_void(_with_side_files(picture, name)))
 
 
 def read_mask(path: FilePath, shape: tuple[int, ...], picture: str = "its picture") -> np.ndarray:
     """True where the mask of a picture of `shape` is marked."""
-    return as_mask(_read(path).pixels, shape, os.fspath(path), picture)
-
-
-def _read(path: FilePath) -> Picture:
     name = os.fspath(path)
-    with opened(path) as file:
+    mask = _upright(_decoded(name))
+    pixels, no_data = mask.pixels, mask.metadata.storage.no_data
+    if no_data is not None and no_data not in (1, 255):  # Those two are marks in any other mask.
+        pixels = np.where((pixels == no_data) | (pixels != pixels), 0, pixels)
+    return as_mask(pixels, shape, name, picture)
+
+
+def _decoded(name: str) -> Picture:
+    with opened(name) as file:
+        reader = import_module(f"texsynth.files.{_reader_of(file)}")  # Some are slow to import.
         try:
-            pixels, metadata, exif = _decode(file, name)
+            picture = reader.decode(file, name)
         except (InputError, MemoryError):
             raise
         except Exception as error:  # Each codec has its own kinds, and damage provokes any.
-            raise InputError(f"cannot read {name}: it is truncated or damaged ({error})") from error
-        metadata = replace(metadata.with_exif(exif), profile=_fitting(metadata.profile, pixels))
-        metadata = replace(metadata, georeference=metadata.georeference.with_side_files(path))
-        turn = _TURNS.get(exif.get(Base.Orientation, 1))
-    if turn:
-        swap, down, across = turn
-        pixels = (pixels.swapaxes(0, 1) if swap else pixels)[::down, ::across]
-        dpi = metadata.dpi and metadata.dpi[:: -1 if swap else 1]
-        metadata = replace(metadata.unplaced(), dpi=dpi)  # type: ignore[arg-type]
-    pixels = np.ascontiguousarray(pixels)
-    return Picture(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels, metadata)
+            cause = " ".join(str(error).split())
+            raise InputError(f"cannot read {name}: it is truncated or damaged ({cause})") from error
+    metadata = picture.metadata
+    dpi = metadata.dpi or metadata.exif.dpi
+    metadata = replace(
+        metadata,
+        profile=_fitting(metadata.profile, picture.pixels),
+        dpi=dpi if dpi and all(0 < value < 10**6 for value in dpi) else None,
+    )
+    return replace(picture, metadata=metadata)
+
+
+def _reader_of(file: BinaryIO) -> str:
+    start = file.read(12)
+    brands = file.read(max(int.from_bytes(start[:4]) - 12, 0) % 256)
+    file.seek(0)
+    if start.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
+        return "tiff"
+    if start.startswith(b"\x76\x2f\x31\x01"):
+        return "exr"
+    if start[4:8] == b"ftyp" and b"avi" not in start + brands:
+        return "heif"
+    return "pnm" if start.startswith(pnm.SIGNATURES) else "common"
 
 
 def _fitting(profile: bytes | None, pixels: np.ndarray) -> bytes | None:
@@ -80,61 +87,31 @@ def _fitting(profile: bytes | None, pixels: np.ndarray) -> bytes | None:
     return profile if space_of(profile) in fitting else None
 
 
-def _decode(file: BinaryIO, name: str) -> tuple[np.ndarray, Metadata, Image.Exif]:
-    start = file.read(16)
-    file.seek(0)
-    if start.startswith(_TIFF_SIGNATURES):
-        from texsynth.files import tiff  # Its library is slow to import.
-
-        return tiff.decode(file, name)
-    image = _header(file, start, name)
-    check_size((image.height, image.width), name)
-    if getattr(image, "is_animated", False):
-        raise InputError(f"{name} is an animation: save the frame you want by itself")
-    lossy = image.format == "JPEG" or (image.format == "WEBP" and start[12:] != b"VP8L")
-    metadata = Metadata(image.info.get("icc_profile"), dpi=image.info.get("dpi"), lossy=lossy)
-    grey_palette = _has_grey_palette(image) and not metadata.profile
-    if image.format == "PNG":
-        chunks, block = png.read_chunks(file)
-        image.info.update({"exif": block} if block else {})
-        pixels, metadata = png.decode(file), replace(metadata, png_chunks=chunks)
-    else:
-        pixels = pnm.decode_deep(image, file) if pnm.is_deep(image) else _pixels(image)
-    if image.mode == "CMYK":
-        pixels = cmyk_as_rgb(pixels, metadata.profile, name)
-    if grey_palette and pixels.ndim == 3:
-        pixels = pixels[..., 2:]
-    try:
-        exif = Image.Image.getexif(image)  # PNG's own method would decode the pixels again.
-    except (SyntaxError, ValueError, struct.error):  # Viewers show a picture whose EXIF is garbled.
-        exif = Image.Exif()
-    return pixels, metadata, exif
+def _with_side_files(picture: Picture, name: str) -> Picture:
+    found, storage, void = sides.side_files(name), picture.metadata.storage, picture.void
+    place = picture.metadata.georeference.with_side_files(name, found)
+    if place.auxiliary and place.auxiliary.no_data is not None:
+        storage = replace(storage, no_data=place.auxiliary.no_data)
+    for path in sides.with_ending(found, sides.MASK):
+        valid = np.atleast_3d(_decoded(path).pixels).max(axis=2) > 0
+        if valid.shape != picture.pixels.shape[:2]:
+            raise InputError(f"{path} is not the size of {name}: remove it, or make it anew")
+        storage, void = replace(storage, mask_band=True), ~valid
+    metadata = replace(picture.metadata, georeference=place, storage=storage)
+    return replace(picture, metadata=metadata, void=void)
 
 
-def _header(file: BinaryIO, start: bytes, name: str) -> ImageFile.ImageFile:
-    # TGA alone has no signature.
-    unsigned = "Tga" if name.lower().endswith(".tga") else None
-    kind = next((kind for marks, kind in _READERS.items() if start.startswith(marks)), unsigned)
-    if kind is None:
-        raise InputError(
-            f"cannot read {name}: it is not a PNG, JPEG, TIFF, WebP, BMP, TGA or PPM picture"
-        )
-    return getattr(import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")(file)
+def _upright(picture: Picture) -> Picture:
+    metadata = picture.metadata
+    turn = _TURNS.get(metadata.exif.orientation)
+    swap, down, across = turn or (False, 1, 1)
 
+    def turned(array: np.ndarray) -> np.ndarray:
+        array = array[..., 0] if array.shape[2:] == (1,) else array
+        return np.ascontiguousarray((array.swapaxes(0, 1) if swap else array)[::down, ::across])
 
-def _has_grey_palette(image: Image.Image) -> bool:
-    if image.mode != "P" or image.palette is None or image.palette.rawmode not in ("RGB", None):
-        return False
-    entries = bytes(image.palette.palette)
-    return entries[0::3] == entries[1::3] == entries[2::3]
-
-
-def _pixels(image: Image.Image) -> np.ndarray:
-    mode = "CMYK" if image.mode == "CMYK" else plain_mode(image)
-    sample = np.asarray(Image.new(mode, (1, 1)))
-    pixels = np.empty((image.height, image.width, *sample.shape[2:]), sample.dtype)
-    rows = max(_BAND_PIXELS // image.width, 1)
-    for top in range(0, image.height, rows):
-        band = image.crop((0, top, image.width, min(top + rows, image.height)))
-        pixels[top : top + rows] = band if band.mode == mode else band.convert(mode)
-    return pixels
+    if turn:
+        dpi = metadata.dpi
+        metadata = replace(metadata.unplaced(), dpi=(dpi[1], dpi[0]) if dpi and swap else dpi)
+    void = None if picture.void is None else turned(picture.void)
+    return Picture(turned(picture.pixels), metadata, tuple(map(turned, picture.bands)), void)

@@ -35,6 +35,10 @@ def read_yaml(path: FilePath) -> Any:
         if isinstance(error, InputError):
             raise
         cause = str(error).splitlines()[0]
+        if isinstance(error, ValueError) and not isinstance(error, UnicodeError):
+            raise InputError(
+                f"{path}: YAML takes a value for a date or a number ({cause}): put it in quotes"
+            ) from error
         raise InputError(f"{path} is not YAML in UTF-8 or UTF-16: {cause}") from error
 
 
@@ -47,6 +51,8 @@ def yaml_bytes(value: Any) -> bytes:
 
 def _explain(error: MarkedYAMLError) -> str:
     problem = str(error.problem or error.context).split(" with value ")[0]
+    if "single document" in str(error.context):
+        return "a second YAML document starts here: list all the jobs under one 'jobs:'"
     if "double-quoted" in str(error.context) and "escape" in problem:
         return f"{problem}: put a path with backslashes in single quotes"
     if "alias" in f"{error.context} {problem}" or "<scalar>" in problem:

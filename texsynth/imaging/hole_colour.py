@@ -8,10 +8,12 @@ from scipy import ndimage
 from texsynth.imaging.pictures import colour_of, full_scale, luma
 
 # Distances are in 8-bit levels.
-_VIVID = 192  # Between its channels. Photographs hold no such colour, so all of it is paint.
+_VIVID = 192  # Between its channels. If the photograph has no such colour, all of it is paint.
 _VIVID_PAINT, _VIVID_SMEAR = 64, 128  # How far JPEG moves it: in a stroke, and at the edge.
+_SMEAR_REACH, _MOST_STRAYS = 8, 0.02  # Pixels; and how many may lie further, for each of paint.
+_CORNER = 8  # Pixels of a sharp corner that are too narrow to be flat.
 _JPEG_PAINT = 5  # JPEG keeps flat paint this close, on average over 3×3 pixels.
-_JPEG_RINGING = 40  # And single pixels near an edge.
+_JPEG_RINGING, _JPEG_LUMA = 40, 8  # And single pixels near an edge: in a channel, and in luma.
 _SHADOW = 24  # Beside real black lies near-black; beside paint lies anything.
 _MOST_SHADOW = 0.2  # Of the border of a painted area, unless its outline is as smooth as a brush's.
 _MOST_RAGGED = 0.03  # Share of a brushed outline that a majority filter changes.
@@ -29,14 +31,38 @@ def painted_hole(image: np.ndarray, colour: Sequence[int], *, lossy: bool = Fals
     is_vivid = max(colour) - min(colour) >= _VIVID and colour_of(image).shape[2] == 3
     distance = _distance(image, colour, by_luma=lossy and len(set(colour)) == 1)
     if not lossy:
-        return distance <= 1 if is_vivid else _paint_among(distance == 0, distance, gap=0)
-    if is_vivid:
+        if is_vivid and _is_foreign(distance <= 1, distance <= _SHADOW):
+            return distance <= 1
+        return _paint_among(distance == 0, distance, gap=0)
+    if is_vivid and _is_foreign(distance <= _VIVID_PAINT // 2, distance <= _VIVID_PAINT):
         core, fringe = distance <= _VIVID_PAINT, distance <= _VIVID_SMEAR
     else:
         flat = ndimage.uniform_filter(distance, 3, np.float32) <= _JPEG_PAINT
         core, fringe = _paint_among(flat, distance, gap=2), distance <= _JPEG_RINGING
+        if len(set(colour)) > 1:
+            # JPEG dulls the hue of a stroke or a corner, but keeps its brightness.
+            level = fringe & (_distance(image, colour, by_luma=True) <= _JPEG_LUMA)
+            core = ndimage.binary_dilation(core, _EIGHT_WAYS, _CORNER, mask=level)
+            core |= is_vivid and _mostly(level, among=distance <= _VIVID_PAINT)
     # Compression smears the paint's colour over the next pixels too.
     return ndimage.maximum_filter(ndimage.binary_dilation(core, _EIGHT_WAYS, 4, mask=fringe), 5)
+
+
+def _is_foreign(paint: np.ndarray, alike: np.ndarray) -> bool:
+    """Whether the photograph lacks the colour: all that is like it lies beside plain paint."""
+    strays = np.count_nonzero(alike & ~ndimage.maximum_filter(paint, 2 * _SMEAR_REACH + 1))
+    return bool(strays <= _MOST_STRAYS * np.count_nonzero(paint))
+
+
+def _mostly(paint: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Those areas `among` that are mostly `paint`, and no specks."""
+    labels, count = ndimage.label(among, _EIGHT_WAYS)
+    sizes, painted = (np.bincount(labels[at], minlength=count + 1) for at in (among, among & paint))
+    return ((2 * painted > sizes) & _is_large(painted))[labels]
+
+
+def _is_large(sizes: np.ndarray) -> np.ndarray:
+    return sizes >= np.clip(sizes.max() / _DWARFED, _SPECK, _PANE)
 
 
 def _distance(image: np.ndarray, colour: Sequence[int], *, by_luma: bool) -> np.ndarray:
@@ -67,4 +93,4 @@ def _paint_among(areas: np.ndarray, distance: np.ndarray, gap: int) -> np.ndarra
     # The user says that there is paint, so the larger areas get the benefit of the doubt.
     allowed = _MOST_SHADOW * (1 + 2 * np.sqrt(sizes / max(sizes.max(), 1)))
     sizes *= (shadow <= allowed) | (ragged <= _MOST_RAGGED)
-    return (sizes >= np.clip(sizes.max() / _DWARFED, _SPECK, _PANE))[labels]
+    return _is_large(sizes)[labels]

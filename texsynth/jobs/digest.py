@@ -22,6 +22,8 @@ def settings_digest(settings: Step) -> str:
     values = vars(settings)
     if isinstance(settings, Study):
         return text_digest(repr(list(values.items())))
+    if "invert_mask" in values:  # Unsaid, it gives the same result as false.
+        values = values | {"invert_mask": bool(values["invert_mask"])}
     always, options = _ALWAYS.get(settings.task, "").split(), settings.options()
     others = sorted(values.keys() - always - _NO_EFFECT)
     names = always + [name for name in others if values[name] != options[name].default]

@@ -1,11 +1,13 @@
 """One piece of work, and how it ended."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Container, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
-from texsynth.jobs.settings import PictureSettings
+from texsynth.files import sides
+from texsynth.jobs.fingerprints import Fingerprint
+from texsynth.jobs.settings import Hole, PictureSettings
 
 Progress = Callable[[float], None]
 
@@ -33,24 +35,56 @@ class Job:
     step: int  # Which entry it came from.
     template: str  # That entry's output.
     problem: str | None = None  # Why it must fail, if planning found that already.
-    preview: str | None = None  # Where to put a small before and after.
+    typed: tuple[str, ...] = ()  # The outputs whose names the user gave in full.
+    own: Collection[str] = ()  # Digests of the files that the record says it wrote.
+    preview: str | None = None  # Where to put a small picture of the result.
     needs: tuple[str, ...] = ()  # The main outputs of the jobs that make its inputs.
-    in_place: bool = False
+    in_place: tuple[str, ...] = ()  # The outputs that are its own inputs...
+    originals: Mapping[str, str | None] = field(default_factory=dict)  # ...and their digests.
+    # What other jobs remove from its sources.
+    source_holes: Mapping[str, tuple[Hole, ...]] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
         return self.settings.task if isinstance(self.settings, Study) else self.settings.input
 
+    @property
+    def overwrite(self) -> bool:
+        return getattr(self.settings, "overwrite", False)
+
+    def side_inputs(self, side_files: sides.Finder = sides.side_files) -> list[str]:
+        """World files and the like. Looked for anew, since an earlier step may add some."""
+        return [path for picture in self.inputs for path in side_files(picture)]
+
+    def broken_need(self, failed: Container[str]) -> str | None:
+        broken = next((need for need in self.needs if need in failed), None)
+        return broken and f"{self.label}: not tried, because the job for {broken} failed"
+
     def absolute(self) -> Self:
         """For a worker that has another working folder."""
-        preview = self.preview and os.path.abspath(self.preview)
-        return replace(self, settings=self.settings.with_paths(os.path.abspath), preview=preview)
+        full = os.path.abspath
+        return replace(
+            self,
+            settings=self.settings.with_paths(full),
+            inputs=list(map(full, self.inputs)),
+            outputs=list(map(full, self.outputs)),
+            typed=tuple(map(full, self.typed)),
+            preview=self.preview and full(self.preview),
+            in_place=tuple(map(full, self.in_place)),
+            originals={full(path): digest for path, digest in self.originals.items()},
+            source_holes={
+                full(path): tuple(hole.with_paths(full) for hole in holes)
+                for path, holes in self.source_holes.items()
+            },
+        )
 
 
 @dataclass(frozen=True)
 class Outcome:
     error: str | None = None
-    written: tuple[str, ...] = ()
+    read: Mapping[str, Fingerprint | None] = field(default_factory=dict)
+    written: Mapping[str, Fingerprint | None] = field(default_factory=dict)
+    shape: tuple[int, ...] = ()  # Of the result.
     notes: tuple[str, ...] = ()
     losses: tuple[str, ...] = ()  # Metadata that an output could not keep.
     doubt: float = 0.0

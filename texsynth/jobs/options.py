@@ -5,6 +5,7 @@ import difflib
 import functools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, dataclass
+from datetime import date
 from typing import Any, ClassVar, Self
 
 from texsynth.errors import InputError
@@ -56,7 +57,19 @@ class Option:
                 return self.kind.parse(str(value))
         except ValueError:
             pass
-        shown = "empty" if value in (None, "") else repr(value)[:_SHOWN_LENGTH]
+        if value is None:
+            raise InputError(
+                f"{spelt} is empty, or starts with # and needs quotes: give {self.kind.wanted}"
+            )
+        is_text = is_path or self.kind is COLOUR
+        if is_text and not isinstance(value, str | list | dict):
+            reading = "date" if isinstance(value, date) else "number"
+            reading = "truth value" if isinstance(value, bool) else reading
+            raise InputError(
+                f"{spelt} has no quotes, so YAML reads it as the {reading} {value}: "
+                f"give {self.kind.wanted}, in quotes"
+            )
+        shown = "empty" if value == "" else repr(value)[:_SHOWN_LENGTH]
         raise InputError(f"{spelt} is {shown}: give {self.kind.wanted}")
 
 

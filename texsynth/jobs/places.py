@@ -22,6 +22,10 @@ class Places:
             self._planned[folder].add(name)
         self._listings.clear()
 
+    def is_promised(self, absolute: str) -> bool:
+        folder, name = os.path.split(absolute)
+        return name in self._planned.get(folder, ())
+
     def is_folder(self, path: str) -> bool:
         inside = os.path.join(os.path.abspath(path), "")
         return os.path.isdir(path) or any(

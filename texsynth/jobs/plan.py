@@ -1,18 +1,21 @@
 """Steps, with their folders and patterns, become jobs with plain paths."""
 
 import os
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard
 
 from texsynth.errors import InputError
 from texsynth.files.finding import Pattern, is_picture, is_wild
 from texsynth.files.formats import lossless_suffix, output_format
-from texsynth.jobs.conflicts import identifier, link_and_check
+from texsynth.jobs.conflicts import link_and_check
+from texsynth.jobs.history import REPORT_ENDING, History
+from texsynth.jobs.identity import identifier
 from texsynth.jobs.job import Job, Step, Study
+from texsynth.jobs.lending import settle_inputs
 from texsynth.jobs.options import Option
 from texsynth.jobs.places import Places
-from texsynth.jobs.settings import PictureSettings, WithMaps, WithSources
+from texsynth.jobs.settings import PictureSettings, WithMaps
 from texsynth.jobs.values import ARCHIVE, FOLDER, NO_MASK, OUTPUT, READ, WRITTEN
 
 NAME = "{name}"
@@ -22,56 +25,60 @@ _PHOTOGRAPHS = ("source", "examples")  # Options whose pictures may be inputs in
 Filler = Callable[[str, str], list[str]]  # From a picture's name and suffix to paths.
 
 
-def report_folder(step: PictureSettings) -> str | None:
-    """Where a command keeps its record, if it is a batch: at the top of its output."""
-    if not (is_wild(step.input) or os.path.isdir(step.input)):
-        return None
+def is_batch(step: Step) -> TypeGuard[PictureSettings]:
+    return isinstance(step, PictureSettings) and (is_wild(step.input) or os.path.isdir(step.input))
+
+
+def output_folder(step: PictureSettings) -> str:
+    """The top of a batch's output."""
     start, *named = step.output.split(NAME)
-    top = os.path.dirname(start) if named or is_picture(start) else start
-    return os.path.join(top, "texsynth-report")
+    return os.path.dirname(start) if named or is_picture(start) else start
 
 
-def plan(steps: Sequence[Step], made: Mapping[str, str] | None = None) -> list[Job]:
-    """All the jobs, in order, or an error if they would tread on one another.
+def report_folder(step: PictureSettings) -> str | None:
+    """Where a command keeps its record, if it is a batch."""
+    return os.path.join(output_folder(step), f"texsynth{REPORT_ENDING}") if is_batch(step) else None
 
-    `made` maps the absolute path of each file from an earlier run to the output of its step.
-    """
-    made, places, identify = made or {}, Places(), identifier()
+
+def passed_over(steps: Sequence[Step]) -> list[str]:
+    """The files in the steps' folders that are not taken for pictures, but for reports."""
+    inputs = dict.fromkeys(step.input for step in steps if is_batch(step))
+    paths = dict.fromkeys(path for each in inputs for path in Pattern(each).passed_over())
+    return [path for path in paths if not os.path.dirname(path).endswith(REPORT_ENDING)]
+
+
+def plan(steps: Sequence[Step], history: History | None = None) -> list[Job]:
+    """All the jobs, in order, or an error if they would tread on one another."""
+    history, places, identify = history or History(), Places(), identifier()
     jobs: list[Job] = []
     templates = [os.path.abspath(step.output) for step in steps]
     last_use = {template: number for number, template in enumerate(templates)}
+
+    def results_among(pictures: Collection[str]) -> set[str]:
+        """What this step or a later one wrote, and what any run made from another of them."""
+        own = {path for path in pictures if last_use.get(history.made.get(path, ""), -1) >= number}
+        return own | {path for path in history.derived(pictures) if not places.is_promised(path)}
+
     for number, step in enumerate(steps):
         if isinstance(step, Study):
             inputs = [str(path) for path in step.settings.inputs()]
             outputs = [os.path.join(step.output, "config.yaml")]
             jobs.append(Job(step, inputs, outputs, number, templates[number]))
             continue
-        # What this step or a later one wrote last time is no new input, wherever it lies.
-        new = _jobs_of(
-            step,
-            places,
-            lambda path, first=number: last_use.get(made.get(path, ""), -1) >= first,  # type: ignore[misc]
-        )
-        new = [(_without_itself(settings, identify), problem) for settings, problem in new]
-        jobs += (
-            Job(
-                settings,
-                settings.paths(READ),
-                settings.paths((OUTPUT, ARCHIVE)),
-                number,
-                templates[number],
-                problem,
-            )
-            for settings, problem in new
-        )
+        new, named = _jobs_of(step, places, results_among), step.paths(WRITTEN)
+        for settings, problem in new:
+            outputs = settings.paths((OUTPUT, ARCHIVE))
+            typed = tuple(path for path in outputs if path in named)
+            jobs.append(Job(settings, [], outputs, number, templates[number], problem, typed))
         if number + 1 < len(steps):
             places.promise(path for job in jobs[-len(new) :] for path in job.outputs)
-    link_and_check(jobs, made)
+    settle_inputs(jobs, identify)
+    link_and_check(jobs, history.made, identify)
     return jobs
 
 
 def _jobs_of(
-    step: PictureSettings, places: Places, is_result: Callable[[str], bool]
+    step: PictureSettings, places: Places, results_among: Callable[[Collection[str]], set[str]]
 ) -> list[tuple[PictureSettings, str | None]]:
     batch = is_wild(step.input) or (
         os.path.isdir(step.input) if is_picture(step.input) else places.is_folder(step.input)
@@ -98,7 +105,8 @@ def _jobs_of(
         for helper in map(os.path.abspath, settings.paths_of(option))
         if helper != path
     }
-    if kept := [job for path, job in jobs.items() if path not in helping and not is_result(path)]:
+    left_out = helping | results_among(jobs)
+    if kept := [job for path, job in jobs.items() if path not in left_out]:
         return kept
     raise InputError(f"found no pictures in {step.input}")
 
@@ -126,22 +134,6 @@ def _filled(
     if not problem and (conflict := settings.conflict()):
         problem = f"{path}: {conflict.format_map({name: name for name in step.options()})}"
     return settings, problem
-
-
-def _without_itself(
-    settings: PictureSettings, identify: Callable[[str], Hashable]
-) -> PictureSettings:
-    """A pattern of sources may match the input, which would lend itself its own blur or tree."""
-    if not isinstance(settings, WithSources) or not settings.source:
-        return settings
-    own = identify(settings.input)
-    kept = [n for n, path in enumerate(settings.source) if identify(path) != own]
-    lists: dict[str, Any] = {
-        name: tuple(given[n] for n in kept if n < len(given))
-        for name in ("source", "source_mask", "source_points")
-        if (given := getattr(settings, name))
-    }
-    return replace(settings, **lists)
 
 
 def _filler(option: Option, template: str, places: Places) -> Filler:

@@ -1,33 +1,30 @@
-"""A small before and after, for the review sheet."""
+"""A small picture of a result, for the review sheet. It shows nothing that the result does not."""
 
 import io
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageChops, ImageFilter
 
 from texsynth.imaging.pictures import alpha_of, colour_of, full_scale
 
-_SIDE = 256  # Of each half: enough to spot a broken window, small enough for a thousand.
-_GAP = 4
+_SIDE = 256  # Enough to spot a broken window, small enough for a thousand.
 _BACKGROUND = (32, 32, 32)
 _MARK = (255, 0, 255)  # No facade has this colour.
-_MARK_OPACITY = 90  # Of 255, so that what was removed still shows.
 
 
-def preview(before: np.ndarray, after: np.ndarray, hole: np.ndarray | None) -> bytes:
-    """A JPEG. If there is a hole, both halves show its surroundings and the first tints it."""
+def preview(result: np.ndarray, hole: np.ndarray | None) -> bytes:
+    """A JPEG. If there was a hole, it shows the surroundings, with a line round the hole."""
     if hole is not None and hole.any():
         around = _surroundings(hole)
-        before, after, hole = before[around], after[around], hole[around]
-    sheet = Image.new("RGB", (2 * _SIDE + _GAP, _SIDE), _BACKGROUND)
-    left, right = _small(before), _small(after)
+        result, hole = result[around], hole[around]
+    sheet, small = Image.new("RGB", (_SIDE, _SIDE), _BACKGROUND), _small(result)
+    corner = (_SIDE - small.width) // 2, (_SIDE - small.height) // 2
+    sheet.paste(small, corner, small if small.has_transparency_data else None)
     if hole is not None:
-        tint = _small(_thinned(hole) * np.uint8(_MARK_OPACITY))
-        left = left.convert("RGBA" if left.has_transparency_data else "RGB")
-        left.paste(_MARK, mask=tint.resize(left.size))
-    for start, half in (0, left), (_SIDE + _GAP, right):
-        corner = start + (_SIDE - half.width) // 2, (_SIDE - half.height) // 2
-        sheet.paste(half, corner, half if half.has_transparency_data else None)
+        inside = _small(_thinned(hole) * np.uint8(255)).resize(small.size)
+        sheet.paste(
+            _MARK, corner, ImageChops.subtract(inside.filter(ImageFilter.MaxFilter()), inside)
+        )
     file = io.BytesIO()
     sheet.save(file, "JPEG", quality=85)
     return file.getvalue()

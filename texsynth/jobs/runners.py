@@ -6,6 +6,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -29,21 +30,27 @@ def attempt(job: Job, progress: Progress | None = None) -> Outcome:
     """Do a job. Whatever goes wrong is its outcome, so that it fails alone."""
     if job.problem:
         return Outcome(job.problem)
-    from texsynth.jobs.perform import perform  # Only a process that works needs NumPy.
-
     started = time.perf_counter()
     try:
+        from texsynth.jobs.perform import perform  # Only a process that works needs NumPy.
+
+        started = time.perf_counter()
         outcome = perform(job, progress)
-    except InputError as error:
-        outcome = Outcome(str(error))
-    except MemoryError:
-        outcome = Outcome(f"{job.label}: there is not enough memory")
-    except OSError as error:
-        outcome = Outcome(f"{job.label}: {error}")
     except Exception as error:
-        logging.getLogger("texsynth").debug("The fault in full:", exc_info=True)
-        outcome = Outcome(f"{job.label}: a fault in texsynth, {type(error).__name__}: {error}")
+        outcome = Outcome(explained(error, job))
     return replace(outcome, seconds=time.perf_counter() - started)
+
+
+def explained(error: Exception, job: Job) -> str:
+    """Why a job failed, in one line."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return f"{job.label}: there is not enough memory"
+    if isinstance(error, OSError):
+        return f"{job.label}: {error}"
+    logging.getLogger("texsynth").debug("The fault in full:", exc_info=True)
+    return f"{job.label}: a fault in texsynth, {type(error).__name__}: {error}"
 
 
 @contextlib.contextmanager
@@ -65,7 +72,8 @@ def local_workers(count: int) -> Iterator[Runner]:
             level = logging.getLogger("texsynth").level if lane == 0 else logging.WARNING
             pools[lane] = ProcessPoolExecutor(1, context, _start_worker, (threads, level))
         try:
-            running[pools[lane].submit(attempt, job)] = lane, job, tries
+            with _interrupts_deferred():
+                running[pools[lane].submit(attempt, job)] = lane, job, tries
         except BrokenExecutor:  # It died while idle.
             del pools[lane]
             submit(lane, job, tries)
@@ -78,7 +86,7 @@ def local_workers(count: int) -> Iterator[Runner]:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 lane, job, tries = running.pop(future)
                 died = isinstance(future.exception(), BrokenExecutor)
-                if died and tries < _TRIES and not job.in_place:
+                if died and tries < _TRIES:
                     submit(lane, job, tries + 1)
                     continue
                 if (following := next(waiting, None)) is not None:
@@ -93,6 +101,19 @@ def local_workers(count: int) -> Iterator[Runner]:
             worker.terminate()  # Idle, or else the run was interrupted.
         for pool in pools.values():
             pool.shutdown()
+
+
+@contextlib.contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """A worker that starts meanwhile inherits this, so an early Ctrl-C brings no traceback."""
+    if sys.platform == "win32":
+        yield
+        return
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
 def _start_worker(threads: int, log_level: int) -> None:
@@ -124,6 +145,17 @@ def cluster(address: str) -> Iterator[Runner]:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
 
     def run(jobs: Sequence[Job]) -> Ended:
+        # Dask blames every job that a dead worker held, so each suspect gets a try by itself.
+        suspects = []
+        for job, outcome in together(jobs):
+            if outcome:
+                yield job, outcome
+            else:
+                suspects.append(job)
+        for suspect in suspects:
+            yield from ((job, outcome or _death(job)) for job, outcome in together([suspect]))
+
+    def together(jobs: Sequence[Job]) -> Iterator[tuple[Job, Outcome | None]]:
         waiting, running = iter(jobs), {}
         ending = distributed.as_completed(loop=client.loop)
 
@@ -139,7 +171,7 @@ def cluster(address: str) -> Iterator[Runner]:
             try:
                 outcome = future.result()
             except distributed.KilledWorker:
-                outcome = _death(job)
+                outcome = None
             except Exception as error:
                 cause = " ".join(str(error).split())
                 raise InputError(f"the cluster at {address} failed: {cause}") from error

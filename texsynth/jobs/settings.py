@@ -1,7 +1,8 @@
 """Every option of every task. Commands and configs are both made from these classes."""
 
-from dataclasses import MISSING, dataclass
-from typing import Any, get_args
+from collections.abc import Callable
+from dataclasses import MISSING, dataclass, replace
+from typing import Any, Self, get_args
 
 from texsynth import defaults
 from texsynth.defaults import Quality, Tiling
@@ -18,7 +19,9 @@ class PictureSettings(Settings):
     output: str = option(
         OUTPUT, "The result; its suffix sets the format. For many pictures, a folder.", MISSING
     )
-    overwrite: bool = option(FLAG, "Allow an output to replace an input.", False)
+    overwrite: bool = option(
+        FLAG, "Allow replacing an input, or a file that is not an unchanged result.", False
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +44,6 @@ class WithSources(Search):
         "One for each source, or 'none'.",
         (),
     )
-    window: int | None = option(whole(2), _WINDOW_HELP)
 
     def conflict(self) -> str | None:
         if self.source_mask and len(self.source_mask) != len(self.source):
@@ -89,6 +91,7 @@ class SuperResolve(WithSources):
 
     scale: float | None = option(values.SCALE, f"How much to enlarge: {values.SCALE.wanted}.")
     size: tuple[int, int] | None = option(values.SIZE, "The exact size, in place of a scale.")
+    window: int | None = option(whole(8, 48), _WINDOW_HELP)
     view: tuple[str, ...] = option(INPUT, "Another low-resolution view to fuse.", ())
     tileable: bool | Tiling = option(
         values.TILING, "Keep a tiling texture tiling, both ways or along one axis.", False
@@ -98,8 +101,29 @@ class SuperResolve(WithSources):
     )
 
     def conflict(self) -> str | None:
-        return (
-            "give {scale} or {size}, not both" if self.scale and self.size else super().conflict()
+        if self.scale and self.size:
+            return "give {scale} or {size}, not both"
+        if not (self.scale or self.size or self.source):
+            return "give {scale} or {size}, or a {source} that overlaps the picture"
+        return super().conflict()
+
+
+@dataclass(frozen=True)
+class Hole:
+    """The options of a fill that say what is unwanted in its picture."""
+
+    mask: str | None
+    invert_mask: bool | None
+    hole_color: tuple[int, ...] | None
+    grow: int
+    avoid: str | None
+
+    def paths(self) -> list[str]:
+        return [path for path in (self.mask, self.avoid) if path]
+
+    def with_paths(self, change: Callable[[str], str]) -> Self:
+        return replace(
+            self, mask=self.mask and change(self.mask), avoid=self.avoid and change(self.avoid)
         )
 
 
@@ -108,7 +132,7 @@ class Fill(WithMaps, WithSources):
     """Remove what stands in front of a facade.
 
     The hole is the white part of --mask, the areas painted in --hole-color, or else the
-    transparent pixels. Every other pixel comes back as it was.
+    transparent pixels and those with no data. Every other pixel comes back as it was.
 
     \b
     Examples:
@@ -119,7 +143,10 @@ class Fill(WithMaps, WithSources):
     task = "fill"
 
     mask: str | None = option(INPUT, "White, or painted on a transparent layer, where to fill.")
-    invert_mask: bool = option(FLAG, "Fill where the mask is black or transparent.", False)
+    invert_mask: bool | None = option(
+        values.SWITCH,
+        "Fill where the mask is black or transparent, or else confirm a mask that seems inverted.",
+    )
     hole_color: tuple[int, ...] | None = option(
         values.COLOUR, "Fill the areas painted in this colour, such as black or '#ff00ff'."
     )
@@ -128,13 +155,20 @@ class Fill(WithMaps, WithSources):
     corners: tuple[tuple[float, float], ...] | None = option(
         values.CORNERS, "A rectangle on a facade in perspective, clockwise from its top left."
     )
+    window: int | None = option(whole(3, 48), _WINDOW_HELP)
     debug_dir: str | None = option(
         values.FOLDER, "Also write the grid, each level, and where each pixel came from."
     )
 
+    @property
+    def hole(self) -> Hole:
+        return Hole(self.mask, self.invert_mask, self.hole_color, self.grow, self.avoid)
+
     def conflict(self) -> str | None:
         if self.invert_mask and not self.mask:
             return "{invert_mask} needs {mask}"
+        if self.also and self.source:
+            return "give {also} or {source}, not both: a source has no maps to copy from"
         return super().conflict()
 
 

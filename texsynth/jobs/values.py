@@ -43,14 +43,15 @@ def _numbers(text: str, count: int) -> list[float]:
     return numbers
 
 
-def _whole(text: str, least: int) -> int:
+def _whole(text: str, least: int, most: int = _LARGEST_WHOLE) -> int:
     number = int(text) if text.strip().isdecimal() else _numbers(text, 1)[0]
-    _require(number == int(number) and least <= number <= _LARGEST_WHOLE)
+    _require(number == int(number) and least <= number <= most)
     return int(number)
 
 
-def whole(least: int) -> Kind:
-    return Kind("N", f"a whole number of at least {least}", lambda text: _whole(text, least))
+def whole(least: int, most: int = _LARGEST_WHOLE) -> Kind:
+    span = f"of at least {least}" if most == _LARGEST_WHOLE else f"from {least} to {most}"
+    return Kind("N", f"a whole number {span}", lambda text: _whole(text, least, most))
 
 
 def choice(*names: str) -> Kind:
@@ -125,6 +126,7 @@ FOLDER = Kind("DIR", "the path of a folder", _path)
 READ, WRITTEN = (INPUT, MASK_OR_NONE), (OUTPUT, ARCHIVE, FOLDER)
 
 FLAG = Kind("", "true or false", _flag)
+SWITCH = Kind("", "true or false", _flag)  # A flag with a --no- form, and None if neither is given.
 TILING = Kind("[x|y]", "true, false, both, x or y", _tiling)
 SCALE = Kind("S", f"a number from {MIN_SCALE:g} to {MAX_SCALE:g}", _scale)
 SIZE = Kind(

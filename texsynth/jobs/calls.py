@@ -1,0 +1,261 @@
+"""How each task is called: its files are read and checked first, and the work is a step apart."""
+
+import contextlib
+import functools
+import io
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+import texsynth
+from texsynth.errors import InputError
+from texsynth.files.atomic import check_writable
+from texsynth.files.metadata import Metadata, Picture
+from texsynth.files.reading import read_mask
+from texsynth.files.writing import check_output
+from texsynth.imaging.pictures import Encoding, Source, alpha_of, colour_of
+from texsynth.jobs.holes import marked
+from texsynth.jobs.job import Job, Progress
+from texsynth.jobs.layers import Layers, Planes
+from texsynth.jobs.loading import load, load_map, load_sources, usable
+from texsynth.jobs.settings import DrawBasis, Fill, PictureSettings, SuperResolve, Synthesize
+from texsynth.jobs.values import NO_MASK
+from texsynth.synthesis.result import Result
+
+
+@dataclass(frozen=True)
+class Made:
+    result: Result
+    pictures: dict[str, Picture]  # By path, as are the rest.
+    stages: dict[str, Picture] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+    hole: np.ndarray | None = None
+
+
+Work = Callable[[Progress | None], Made]
+
+
+@functools.singledispatch
+def prepare(settings: PictureSettings, job: Job) -> Work:
+    """Read the inputs, check the outputs, and return the work that remains."""
+    raise NotImplementedError(settings.task)
+
+
+@prepare.register
+def _super_resolve(settings: SuperResolve, job: Job) -> Work:
+    low = load(settings.input)
+    outputs = {settings.output: low}
+    least = tuple(int(side * (settings.scale or 1)) for side in low.pixels.shape[:2])
+    _check_outputs(outputs, settings.size or least)
+    if settings.confidence:
+        check_output(
+            settings.confidence, Picture(np.zeros((1, 1), np.uint8)), settings.size or least
+        )
+    sources = load_sources(settings, job, low)
+    views = [load(path, like=low).pixels for path in settings.view]
+    maps = _named_maps(outputs)
+
+    def work(progress: Progress | None) -> Made:
+        with _naming_files(settings, maps):
+            result = texsynth.super_resolve(
+                low.pixels,
+                sources,
+                scale=settings.scale,
+                shape=settings.size,
+                views=views,
+                tileable=settings.tileable,
+                window=settings.window,
+                quality=settings.quality,
+                seed=settings.seed,
+                progress=progress,
+            )
+            shape = result.image.shape[:2]
+            bands = (texsynth.super_resolve(plane, shape=shape).image for _, plane in maps)
+            result = replace(result, maps=tuple(bands))
+        pictures = _rebuilt(outputs, result, Layers.enlarged)
+        if settings.confidence and result.confidence is not None:
+            pictures[settings.confidence] = Picture(result.confidence)
+        return Made(_with_named_notes(result, settings, maps), pictures)
+
+    return work
+
+
+@prepare.register
+def _fill(settings: Fill, job: Job) -> Work:
+    image = load(settings.input)
+    hole, given = marked(settings.hole, image), image.picture
+    if hole is None and alpha_of(image.pixels) is None:
+        raise InputError(f"{settings.input} has no transparent pixels: give --mask or --hole-color")
+    like = replace(given, pixels=colour_of(given.pixels)) if hole is None else given
+    check_output(settings.output, like)
+    if settings.debug_dir:
+        check_writable(os.path.join(settings.debug_dir, "stage.png"))
+    companions = {
+        to: load_map(path, image)
+        for path, to in zip(settings.also, settings.also_output, strict=True)
+    }
+    _check_outputs(companions, given.pixels.shape)
+    outputs = {settings.output: image, **companions}
+    maps = _named_maps(outputs, lambda layers: layers.planes_to_fill)
+    avoided = [each.picture.void for each in companions.values() if each.picture.void is not None]
+    if settings.avoid:
+        avoided.append(read_mask(settings.avoid, given.pixels.shape, settings.input))
+    sources = load_sources(settings, job, image)
+
+    def work(progress: Progress | None) -> Made:
+        fill = functools.partial(
+            texsynth.fill_holes,
+            image.pixels,
+            hole,
+            avoid=np.logical_or.reduce(avoided) if avoided else None,
+            corners=settings.corners,
+            grow=settings.grow,
+            window=settings.window,
+            quality=settings.quality,
+            seed=settings.seed,
+        )
+        planes, trace = [plane for _, plane in maps], bool(settings.debug_dir)
+        with _naming_files(settings, maps):
+            result = fill(
+                sources=sources, also=[] if sources else planes, trace=trace, progress=progress
+            )
+            if sources and planes:
+                note = "The data channels were filled from the picture alone, not from a source."
+                result = replace(result, maps=fill(also=planes).maps, notes=(*result.notes, note))
+        if settings.hole_color and hole is not None and not hole.any():
+            result = replace(
+                result, notes=("No hole has that colour, so the picture is unchanged.",)
+            )
+        stages = {
+            os.path.join(settings.debug_dir or "", f"{name}.png"): Picture(stage)
+            for name, stage in result.stages.items()
+        }
+        pictures = _rebuilt(outputs, result, Layers.filled)
+        return Made(_with_named_notes(result, settings, maps), pictures, stages, hole=hole)
+
+    return work
+
+
+@prepare.register
+def _synthesize(settings: Synthesize, job: Job) -> Work:
+    first, count = load(settings.input), settings.example_count()
+    pictures = [first, *(load(path, like=first) for path in settings.examples)]
+    sets = [  # Each example, followed by its maps.
+        [picture, *(load_map(path, picture) for path in settings.also[number::count])]
+        for number, picture in enumerate(pictures)
+    ]
+    outputs = dict(zip((settings.output, *settings.also_output), sets[0], strict=True))
+    _check_outputs(outputs, settings.size)
+    for own in sets[1:]:
+        for layers, like in zip(own, sets[0], strict=True):
+            if len(layers.planes) != len(like.planes):
+                raise InputError(
+                    f"{layers.name} and {like.name} differ in their bands: save them alike"
+                )
+    examples = [
+        Source(picture.pixels, usable(picture, mask, *own))
+        for (picture, *own), mask in zip(sets, settings.mask or [NO_MASK] * count, strict=True)
+    ]
+    planes = [[plane for layers in own for plane in layers.planes][1:] for own in sets]
+    maps = _named_maps(outputs)
+
+    def work(progress: Progress | None) -> Made:
+        with _naming_files(settings, maps):
+            result = texsynth.synthesize(
+                examples,
+                settings.size,
+                tileable=settings.tileable,
+                keep_at=settings.keep_at,
+                also=list(zip(*planes, strict=True)),
+                quality=settings.quality,
+                seed=settings.seed,
+                progress=progress,
+            )
+        return Made(result, _rebuilt(outputs, result, Layers.grown))
+
+    return work
+
+
+@prepare.register
+def _draw_basis(settings: DrawBasis, job: Job) -> Work:
+    picture = load(settings.input)
+    for path in job.outputs:
+        check_writable(path)
+    colour, mask = colour_of(picture.pixels), usable(picture, settings.mask)
+
+    def work(progress: Progress | None) -> Made:
+        from texsynth.experiments.eigenpatches import draw_basis  # Matplotlib is slow to import.
+
+        with _naming_files(settings, []):
+            basis = texsynth.subwindow.pca(
+                Encoding.of(colour, "it", mask).decode(colour),
+                settings.window,
+                settings.components,
+                step=settings.step,
+                weights=mask,
+                method=settings.method,
+            )
+        files = {}
+        if settings.save:
+            basis.save(archive := io.BytesIO())
+            files[settings.save] = archive.getvalue()
+        figure = Picture(
+            draw_basis(basis), Metadata(exif=picture.picture.metadata.exif.only_credits())
+        )
+        return Made(Result(figure.pixels), {settings.output: figure}, files=files)
+
+    return work
+
+
+_Maps = Sequence[tuple[str, np.ndarray]]  # Each with the name of its file.
+
+
+def _named_maps(
+    outputs: dict[str, Layers], planes: Callable[[Layers], Any] = lambda layers: layers.planes
+) -> _Maps:
+    """Every plane but the picture's own pixels, which come first."""
+    return [(layers.name, plane) for layers in outputs.values() for plane in planes(layers)][1:]
+
+
+def _rebuilt(
+    outputs: dict[str, Layers], result: Result, rebuild: Callable[[Layers, Planes], Picture]
+) -> dict[str, Picture]:
+    planes = iter((result.image, *result.maps))
+    return {path: rebuild(layers, planes) for path, layers in outputs.items()}
+
+
+def _check_outputs(outputs: dict[str, Layers], shape: tuple[int, ...]) -> None:
+    for path, layers in outputs.items():
+        check_output(path, layers.picture, shape)
+
+
+@contextlib.contextmanager
+def _naming_files(settings: PictureSettings, maps: _Maps) -> Iterator[None]:
+    """A task knows only arrays, but its errors should name files."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{settings.input}: {_with_names(str(error), settings, maps)}") from error
+
+
+def _with_named_notes(result: Result, settings: PictureSettings, maps: _Maps) -> Result:
+    return replace(result, notes=tuple(_with_names(note, settings, maps) for note in result.notes))
+
+
+def _with_names(text: str, settings: PictureSettings, maps: _Maps) -> str:
+    names = {
+        "source": getattr(settings, "source", ()),
+        "view": getattr(settings, "view", ()),
+        "example": (settings.input, *getattr(settings, "examples", ())),
+        "map": [name for name, _ in maps],
+    }
+
+    def file_name(match: re.Match[str]) -> str:
+        paths, index = names[match[1].lower()], int(match[2]) - 1
+        return f"{match[1]} {paths[index]}" if 0 <= index < len(paths) else match[0]
+
+    return re.sub(rf"(?i)\b({'|'.join(names)}) (\d+)\b", file_name, text)

@@ -1,0 +1,52 @@
+"""What a fill is to remove from a picture, from its mask and its paint."""
+
+import numpy as np
+
+from texsynth.errors import InputError
+from texsynth.files.reading import read_mask
+from texsynth.imaging.pictures import alpha_of, full_scale
+from texsynth.jobs.layers import Layers
+from texsynth.jobs.settings import Hole
+
+_RIM = 2  # Pixels by which a mask is often too tight.
+
+
+def marked(hole: Hole, picture: Layers) -> np.ndarray | None:
+    """True where to fill, or None for the transparent pixels and the voids."""
+    marks = None
+    if hole.mask:
+        marks = read_mask(hole.mask, picture.pixels.shape, picture.name)
+        marks = ~marks if hole.invert_mask else marks
+        if marks.all():
+            raise InputError(
+                f"{hole.mask} covers everything, which leaves nothing to copy from: "
+                "white marks what to fill"
+            )
+        if hole.invert_mask is None and _seems_inverted(marks):
+            raise InputError(
+                f"{hole.mask} marks {marks.mean():.0%} of the picture and all of its border: give "
+                "--invert-mask to fill the rest, or --no-invert-mask if that is meant"
+            )
+    if hole.hole_color:
+        from texsynth.imaging.hole_colour import painted_hole  # SciPy is slow to import.
+
+        lossy = picture.picture.metadata.lossy
+        painted = painted_hole(picture.pixels, hole.hole_color, lossy=lossy)
+        marks = painted if marks is None else marks | painted
+    return marks
+
+
+def unwanted(hole: Hole, picture: Layers) -> np.ndarray:
+    """All that the picture's own job removes or avoids, which no other may copy from it."""
+    from scipy import ndimage
+
+    marks, shape = marked(hole, picture), picture.pixels.shape
+    if marks is None:
+        alpha = alpha_of(picture.pixels)
+        marks = np.zeros(shape[:2], bool) if alpha is None else alpha <= full_scale(alpha.dtype) / 2
+    marks = ndimage.maximum_filter(marks, [2 * min(hole.grow + _RIM, n) + 1 for n in shape[:2]])
+    return marks | read_mask(hole.avoid, shape, picture.name) if hole.avoid else marks
+
+
+def _seems_inverted(marks: np.ndarray) -> bool:
+    return bool(marks[[0, -1]].all() and marks[:, [0, -1]].all() and marks.mean() > 0.5)
