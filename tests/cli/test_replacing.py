@@ -1,6 +1,7 @@
 """No file is lost: only a name typed in full, an unchanged result or --overwrite lets one go."""
 
 import contextlib
+import itertools
 import os
 import shutil
 import tempfile
@@ -14,6 +15,8 @@ from PIL import Image
 
 import texsynth
 from texsynth.cli.entry import run
+from texsynth.experiments import evaluate
+from texsynth.experiments.report import Findings
 from texsynth.jobs import runners
 
 WORLD = "2\n0\n0\n-2\n101\n199\n"
@@ -257,3 +260,18 @@ def edited(path, number, keeping_its_time):
     if before and keeping_its_time:
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     return bytes(content)
+
+
+def test_an_experiment_replaces_only_its_own_unchanged_files(command, monkeypatch):
+    runs = itertools.count()
+    monkeypatch.setattr(
+        evaluate, "measure", lambda *_: Findings({}, {"scores": [{"run": next(runs)}]}, [])
+    )
+    for _ in range(2):
+        command("evaluate wall.png -o scores")
+    assert Path("scores/scores.csv").read_text().split() == ["run", "1"]
+    Path("scores/scores.csv").write_text("mine")
+    assert "would replace scores/scores.csv" in command("evaluate wall.png -o scores", status=1).err
+    Path("scores/config.yaml").unlink()
+    command("evaluate wall.png -o scores", status=1)
+    assert Path("scores/scores.csv").read_text() == "mine"

@@ -280,3 +280,14 @@ def test_the_unused_byte_of_a_tga_is_no_alpha(tmp_path, photo, fourth, declared)
     content[17] = content[17] & 0xF0 | declared
     path.write_bytes(content)
     assert np.array_equal(read_picture(path).pixels, photo)
+
+
+@pytest.mark.parametrize("share", [0.01, 0.5])
+def test_a_truncated_exr_is_refused_with_nothing_printed(tmp_path, capfd, share):
+    OpenEXR.File({}, {"RGB": DEEP[..., :3].astype(np.float32)}).write(
+        str(path := tmp_path / "a.exr")
+    )
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
+    with pytest.raises(InputError, match="truncated or damaged"):
+        read_picture(path)
+    assert capfd.readouterr() == ("", "")

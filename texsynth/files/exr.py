@@ -1,6 +1,10 @@
 """OpenEXR, in which photogrammetry programs keep linear light."""
 
+import contextlib
 import io
+import os
+import threading
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
@@ -14,8 +18,23 @@ from texsynth.imaging.pictures import check_size
 
 _USUAL_NAMES = {1: "Y", 2: "YA", 3: "RGB", 4: "RGBA"}
 _COLOUR_KEYS = ("chromaticities", "ColorSpace", "colorInteropID")  # By how their names end.
+_streams = threading.Lock()
 
 
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """OpenEXR prints its own lines about a damaged file, and has no setting to stop that."""
+    with _streams, open(os.devnull, "w") as nowhere, contextlib.redirect_stdout(nowhere):
+        errors = os.dup(2)
+        try:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+        finally:
+            os.dup2(errors, 2)
+            os.close(errors)
+
+
+@_quietly()
 def decode(file: BinaryIO, name: str) -> Picture:
     parts = OpenEXR.File(file, header_only=True).parts
     if len(parts) > 1:
