@@ -2,11 +2,11 @@ import io
 import struct
 import tracemalloc
 import zlib
-from pathlib import Path
 
 import imagecodecs
 import numpy as np
 import OpenEXR
+import pillow_heif
 import pytest
 import tifffile
 from PIL import Image, ImageOps, PngImagePlugin
@@ -226,12 +226,17 @@ def test_a_jpeg_with_padding_in_its_header_or_after_its_end_is_whole(tmp_path, p
     assert np.array_equal(read_picture(path).pixels, expected)
 
 
-@pytest.mark.parametrize(("name", "white"), [("turned", 255), ("deep", 65535)])
-def test_heic_is_read_upright_at_its_depth(photo, name, white):
-    """Both samples are `photo`, as pillow-heif saved it: on its side, and in 10 bits."""
-    pixels = read_picture(Path(__file__).with_name("samples") / f"{name}.heic").pixels
-    assert np.iinfo(pixels.dtype).max == white
-    assert np.abs(pixels * (255 / white) - photo).mean() < 3
+@pytest.mark.parametrize(
+    ("mode", "dtype"), [("RGB", np.uint8), ("RGB;16", np.uint16), ("L", np.uint8)]
+)
+def test_heic_is_read_upright_at_its_depth(tmp_path, photo, mode, dtype):
+    expected, step = np.asarray(photo.convert(mode[:3]), dtype), np.iinfo(dtype).max // 255
+    (exif := Image.Exif())[274] = 6
+    heif = pillow_heif.from_bytes(mode, photo.size[::-1], (np.rot90(expected) * step).tobytes())
+    heif.save(path := tmp_path / "phone.heic", quality=95, chroma=444, exif=exif.tobytes())
+    pixels = read_picture(path).pixels
+    assert pixels.dtype == dtype
+    assert np.abs(pixels / step - expected).mean() < 2
 
 
 @pytest.mark.parametrize("bits", [8, 10, 12])
@@ -291,3 +296,13 @@ def test_a_truncated_exr_is_refused_with_nothing_printed(tmp_path, capfd, share)
     with pytest.raises(InputError, match="truncated or damaged"):
         read_picture(path)
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_big_endian_bigtiff_is_read_with_its_tags(tmp_path):
+    tags = [(274, "H", 1, 3), (315, "s", 0, "Ann")]
+    tifffile.imwrite(
+        path := tmp_path / "big.tif", DEEP[..., 0], bigtiff=True, byteorder=">", extratags=tags
+    )
+    picture = read_picture(path)
+    assert np.array_equal(picture.pixels, DEEP[::-1, ::-1, 0])
+    assert picture.metadata.exif.description[315].value == b"Ann"

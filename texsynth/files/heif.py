@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
-import pi_heif
+import pillow_heif
 
 from texsynth.files.credits import credits_in
 from texsynth.files.depth import stretched
@@ -15,7 +15,7 @@ from texsynth.imaging.pictures import check_size
 
 def decode(file: BinaryIO, name: str) -> Picture:
     """The main picture of the file, which libheif turns upright itself."""
-    heif = pi_heif.open_heif(file, convert_hdr_to_8bit=False, hdr_to_16bit=False)
+    heif = pillow_heif.open_heif(file, convert_hdr_to_8bit=False, hdr_to_16bit=False)
     check_size(heif.size[::-1], name)
     info = heif.info
     exif = replace(Exif.of_block(info.get("exif")), orientation=1).credited(credits_in(info))
