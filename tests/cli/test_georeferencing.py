@@ -116,3 +116,11 @@ def test_a_batch_follows_a_world_file_that_comes_changes_and_goes(command, save,
         assert "2 up to date" in command("run city.yaml").out
         assert_placed_at("out/a.png", corners("in/a.png")) if text else None
         assert Path("out/a.pgw").exists() == bool(text)
+
+
+def test_the_placing_inside_a_jpeg_2000_is_not_lost_silently(command, save, wall):
+    write_with_gdal("placed.jp2", wall)
+    save("plain.jp2", wall)
+    Path("placed.jp2.aux.xml").unlink(missing_ok=True)
+    assert "lacks georeferencing" in command("fill placed.jp2 --mask mask.png -o out.png").err
+    assert "lacks" not in command("fill plain.jp2 --mask mask.png -o out.png").err

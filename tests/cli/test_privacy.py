@@ -41,6 +41,9 @@ def test_an_object_does_not_come_back_from_another_shot(command, save, facade, m
         save(f"masks/{name}.png", sign[shot])
     command(line := f"fill in {marking} --source in/*.png -o out")
     assert green_pixels("out/a.png") == green_pixels("out/b.png") == 0
+    if "masks" in marking:
+        command("fill in/a.png --mask masks --source in/*.png -o alone.png")
+        assert Path("alone.png").read_bytes() == Path("out/a.png").read_bytes()
     save("masks/b.png", np.roll(sign[20:, 24:], 1))
     assert ("2 to do" in command(line, "--dry-run").out) == ("masks" in marking)
 

@@ -17,6 +17,7 @@ from texsynth.files.credits import credits_in
 from texsynth.files.depth import stretched
 from texsynth.files.exif import Exif
 from texsynth.files.formats import READ_NAMES
+from texsynth.files.georeference import Georeference
 from texsynth.files.metadata import Metadata, Picture
 from texsynth.imaging.pictures import alpha_of, check_size, colour_of, plain_mode
 
@@ -34,6 +35,10 @@ _FORMATS = {
     **dict.fromkeys((b"P1", b"P4", b"Pf"), "PPM"),
     **dict.fromkeys((b"\xff\x4f\xff\x51", b"\0\0\0\x0cjP  "), "JPEG2000"),
 }
+_JP2_PLACINGS = (
+    bytes.fromhex("b14bf8bd083d4b43a5ae8cd7d5a6ce03"),
+    b"gml.root-instance",
+)  # GeoJP2, GML.
 _BAND_PIXELS = 1 << 17  # Copied out of Pillow at a time: no second whole copy, and in cache.
 
 
@@ -61,6 +66,7 @@ def decode(file: BinaryIO, name: str) -> Picture:
         _exif(image),
         image.info.get("dpi"),
         chunks,
+        georeference=Georeference(lost=kind == "JPEG2000" and _is_placed_jp2(file)),
         lossy=kind in ("JPEG", "AVIF", "JPEG2000")
         or (kind == "WEBP" and _is_lossy_webp(file))
         or (kind == "DDS" and hasattr(image, "pixel_format") and image.pixel_format is not None),
@@ -136,6 +142,12 @@ def _has_unused_alpha(kind: str, pixels: np.ndarray, file: BinaryIO) -> bool:
     header = file.read(18)
     is_undeclared = kind == "TGA" and header[16] == 32 and not header[17] & 0x0F
     return is_undeclared or not alpha.any()
+
+
+def _is_placed_jp2(file: BinaryIO) -> bool:
+    file.seek(0)
+    content = file.read()
+    return any(mark in content for mark in _JP2_PLACINGS)
 
 
 def _is_lossy_webp(file: BinaryIO) -> bool:

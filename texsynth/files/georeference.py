@@ -40,7 +40,7 @@ class Georeference:
             place = replace(place, projection=Path(path).read_bytes())
         for path in sides.with_ending(found, sides.AUXILIARY):
             auxiliary = Auxiliary.read(path)
-            place = replace(place, auxiliary=auxiliary, lost=auxiliary.lost)
+            place = replace(place, auxiliary=auxiliary, lost=place.lost or auxiliary.lost)
         return place
 
     def dropped(self) -> Self:

@@ -12,14 +12,17 @@ from texsynth.jobs.settings import Fill, Hole, WithSources
 from texsynth.jobs.values import READ
 
 
-def settle_inputs(jobs: Sequence[Job], identify: Identifier) -> None:
+def settle_inputs(jobs: Sequence[Job], bystanders: Sequence[Fill], identify: Identifier) -> None:
     """Set each job's `inputs`, once its sources are known.
 
     A picture would lend itself its own blur or tree, so it is no source of its own. To the others
-    it lends all but what is removed from it, and nothing if that is not known.
+    it lends all but what is removed from it, and nothing if that is not known. The
+    `bystanders` are sources that no job fills, as they would be filled.
     """
     holes: dict[Hashable, dict[Hole, None]] = defaultdict(dict)
     unknown = set()
+    for fill in bystanders:
+        holes[identify(fill.input)][fill.hole] = None
     for job in jobs:
         if isinstance(job.settings, Fill) and job.problem:
             unknown.add(identify(job.label))

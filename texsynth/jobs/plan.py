@@ -1,5 +1,6 @@
 """Steps, with their folders and patterns, become jobs with plain paths."""
 
+import contextlib
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -15,7 +16,7 @@ from texsynth.jobs.job import Job, Step, Study
 from texsynth.jobs.lending import settle_inputs
 from texsynth.jobs.options import Option
 from texsynth.jobs.places import Places
-from texsynth.jobs.settings import PictureSettings, WithMaps
+from texsynth.jobs.settings import Fill, PictureSettings, WithMaps
 from texsynth.jobs.values import ARCHIVE, FOLDER, NO_MASK, OUTPUT, READ, WRITTEN
 
 NAME = "{name}"
@@ -51,6 +52,7 @@ def plan(steps: Sequence[Step], history: History | None = None) -> list[Job]:
     """All the jobs, in order, or an error if they would tread on one another."""
     history, places, identify = history or History(), Places(), identifier()
     jobs: list[Job] = []
+    bystanders: list[Fill] = []
     templates = [os.path.abspath(step.output) for step in steps]
     last_use = {template: number for number, template in enumerate(templates)}
 
@@ -66,13 +68,14 @@ def plan(steps: Sequence[Step], history: History | None = None) -> list[Job]:
             jobs.append(Job(step, inputs, outputs, number, templates[number]))
             continue
         new, named = _jobs_of(step, places, results_among), step.paths(WRITTEN)
+        bystanders += _masked_sources(step, [settings for settings, _ in new], places)
         for settings, problem in new:
             outputs = settings.paths((OUTPUT, ARCHIVE))
             typed = tuple(path for path in outputs if path in named)
             jobs.append(Job(settings, [], outputs, number, templates[number], problem, typed))
         if number + 1 < len(steps):
             places.promise(path for job in jobs[-len(new) :] for path in job.outputs)
-    settle_inputs(jobs, identify)
+    settle_inputs(jobs, bystanders, identify)
     link_and_check(jobs, history.made, identify)
     return jobs
 
@@ -109,6 +112,22 @@ def _jobs_of(
     if kept := [job for path, job in jobs.items() if path not in left_out]:
         return kept
     raise InputError(f"found no pictures in {step.input}")
+
+
+def _masked_sources(step: PictureSettings, jobs: Sequence[Any], places: Places) -> list[Fill]:
+    """The sources beside the inputs that are no inputs, yet have masks among the step's own."""
+    if not (isinstance(step, Fill) and step.mask and step.source) or jobs[0].mask == step.mask:
+        return []
+    folder = Pattern(step.input).folder if is_batch(step) else os.path.dirname(step.input)
+    root = os.path.join(os.path.abspath(folder), "")
+    find_mask, found = _filler(step.options()["mask"], step.mask, places), []
+    for path in sorted({path for job in jobs for path in job.source} - {job.input for job in jobs}):
+        if (full := os.path.abspath(path)).startswith(root):
+            with contextlib.suppress(InputError):
+                (mask,) = find_mask(*os.path.splitext(full.removeprefix(root)))
+                if os.path.isfile(mask):
+                    found.append(replace(step, input=path, mask=mask, avoid=None))
+    return found
 
 
 def _listed(step: PictureSettings, option: Option) -> tuple[str, ...]:
