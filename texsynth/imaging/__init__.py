@@ -1,1 +1,1 @@
-"""Pictures in memory: conventions, resampling, masks, the imaging model, registration."""
+"""Pictures in memory: conventions, resampling, masks, light, the imaging model."""

@@ -1,6 +1,7 @@
 """Growing and shrinking boolean masks, at a cost that hardly depends on how far."""
 
 import numpy as np
+from scipy import ndimage
 
 from texsynth.runtime.jit import kernel
 
@@ -62,3 +63,9 @@ def bounds(mask: np.ndarray, margin: int = 0) -> Box:
 def without_thin(mask: np.ndarray, radius: int) -> np.ndarray:
     """The parts of `mask` that have room for a square of `radius`."""
     return dilate(~dilate(~mask, radius), radius)
+
+
+def without_specks(mask: np.ndarray, area: int) -> np.ndarray:
+    """The connected parts of `mask` that have more pixels than `area`."""
+    labels = ndimage.label(mask)[0]
+    return mask & (np.bincount(labels.ravel()) > area)[labels]

@@ -43,6 +43,10 @@ class Raster:
     def shape(self) -> tuple[int, int]:
         return self.samples.shape[0], self.samples.shape[1]
 
+    @property
+    def box(self) -> tuple[range, range]:
+        return range(self.shape[0]), range(self.shape[1])
+
     @cached_property
     def digest(self) -> bytes:
         """The same for pictures with the same contents."""
@@ -119,15 +123,18 @@ class Raster:
         pixels = self._filtered(down, across, [max(step, 1.0)] * 2, channels)
         return sample(pixels, (rows - down[0]) / pitch, (columns - across[0]) / pitch), known
 
-    def reduced(self, steps: tuple[float, float]) -> Piece:
-        """The whole picture as (H, W) grey, with pixels `steps` times as tall and as wide."""
+    def reduced(
+        self, step: float | tuple[float, float], box: tuple[range, range], channels: int
+    ) -> Piece:
+        """A `box` of the picture, with pixels `step` times as large; or as tall and as wide."""
         rows, columns = (
-            (np.arange(max(int(length / step), 1)) + 0.5) * step - 0.5
-            for length, step in zip(self.shape, steps, strict=True)
+            span.start + (np.arange(max(int(len(span) / pitch), 1)) + 0.5) * pitch - 0.5
+            for span, pitch in zip(box, np.broadcast_to(step, 2), strict=True)
         )
-        bands = min(self.known.size // _BAND_PIXELS + 1, max(len(rows) // 2, 1))
-        pieces = [self.on_grid(band, columns, 1) for band in np.array_split(rows, bands)]
-        return np.vstack([grey[..., 0] for grey, _ in pieces]), np.vstack([k for _, k in pieces])
+        bands = min(len(box[0]) * len(box[1]) // _BAND_PIXELS + 1, max(len(rows) // 2, 1))
+        pieces = [self.on_grid(band, columns, channels) for band in np.array_split(rows, bands)]
+        pixels, known = map(np.vstack, zip(*pieces, strict=True))
+        return pixels, known
 
     def _filtered(
         self, rows: np.ndarray, columns: np.ndarray, widths: list[float], channels: int

@@ -25,6 +25,18 @@ def transform(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
     return mapped[..., :2] / mapped[..., 2:]
 
 
+def jacobians(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The (n, 2, 2) linear maps that a homography is nearest to at (n, 2) points."""
+    depths = points @ homography[2, :2] + homography[2, 2]
+    bends = transform(homography, points)[:, :, None] * homography[2, :2]
+    return (homography[:2, :2] - bends) / depths[:, None, None]
+
+
+def to_opencv(homography: np.ndarray) -> np.ndarray:
+    """The same map for (x, y) points."""
+    return homography[[1, 0, 2]][:, [1, 0, 2]]
+
+
 def project(homographies: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The (n, m) rows and columns to which n homographies send m points."""
     units = np.vstack([points.T, np.ones(len(points))], dtype=np.float32)

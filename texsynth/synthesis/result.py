@@ -24,7 +24,9 @@ class Result:
     doubt
         From 0 (good matches everywhere) to 1, for choosing which results to review first.
     notes
-        A line or two for a person: the overlap, the scale, the repeats.
+        Lines for a person: one for each source, then the scale or the repeats.
+    overlaps
+        For each source, the share of the picture that it shows; 0 if it was not found.
     stages
         Named 8-bit pictures of the steps on the way, if `trace` was set.
     """
@@ -35,3 +37,4 @@ class Result:
     doubt: float = 0.0
     notes: tuple[str, ...] = ()
     stages: Mapping[str, np.ndarray] = field(default_factory=dict)
+    overlaps: tuple[float, ...] = ()

@@ -54,14 +54,22 @@ def opaque_pixels(image: np.ndarray) -> np.ndarray:
     return np.ones(image.shape[:2], bool) if alpha is None else alpha > full_scale(image.dtype) / 2
 
 
-def read_sources(sources: Sources, name: str = "source") -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each source as (its samples, uncopied; where it may be copied from)."""
-    pairs = []
-    for number, given in enumerate(as_list(sources), 1):
-        source = given if isinstance(given, Source) else Source(given)
-        image = as_array(source.image, f"{name} {number}")
-        usable = opaque_pixels(image)
-        if source.mask is not None:
-            usable &= as_mask(source.mask, image.shape, f"the mask of {name} {number}")
-        pairs.append((image, usable))
-    return pairs
+def read_source(given: ImageLike | Source, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Its samples, uncopied, and where they may be copied from."""
+    source = given if isinstance(given, Source) else Source(given)
+    image = as_array(source.image, name)
+    usable = opaque_pixels(image)
+    if source.mask is not None:
+        usable &= as_mask(source.mask, image.shape, f"the mask of {name}")
+    return image, usable
+
+
+def read_sources(sources: Sources, name: str) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Pictures that are only copied from, and not placed on another."""
+    listed = list(enumerate(as_list(sources), 1))
+    for number, given in listed:
+        if isinstance(given, Source) and given.points is not None:
+            raise InputError(
+                f"{name} {number} has points, but no picture to lie on: leave them out"
+            )
+    return [read_source(given, f"{name} {number}") for number, given in listed]

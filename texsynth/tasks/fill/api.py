@@ -30,12 +30,12 @@ from texsynth.tasks.arguments import (
     check_count,
     check_effort,
     opaque_pixels,
-    read_sources,
 )
 from texsynth.tasks.fill.effort import EFFORTS
 from texsynth.tasks.fill.filler import Filler
-from texsynth.tasks.fill.portions import portions
+from texsynth.tasks.fill.portions import portions, surroundings
 from texsynth.tasks.fill.sources import OtherPhotograph
+from texsynth.tasks.photographs import describe, overlaps_of, placed_on, read_photographs
 
 _SOFT_EDGE = 8  # Pixels over which an eraser's edge may fade.
 _WINDOWS = range(3, 49)  # Larger ones make the covariance slow, and match nothing better.
@@ -109,14 +109,19 @@ def fill_holes(
     known = usable.copy() if avoid is None else ~marked & opaque & with_data(samples)
     companions = [Companion.of(m, usable, f"map {n}") for n, m in enumerate(as_list(also), 1)]
     companions = [replace(each, samples=each.samples.copy()) for each in companions]
-    others = [Raster.of(*pair, f"source {n}") for n, pair in enumerate(read_sources(sources), 1)]
+    others = read_photographs(sources, "source", samples.shape)
     plane = None if corners is None else _as_corners(corners)
     if companions and others:
         raise InputError("companion maps cannot follow a copy from a source: give one or the other")
     result, maps = samples.copy(), tuple(companion.samples for companion in companions)
+    target, colour = Raster.of(result, usable, "the image"), colour_of(result)
+    found = placed_on(target, others, (1.0, 1.0))
+    overlaps = overlaps_of(found, target.shape)
     if not marked.any():
         cause = "No pixel is over half transparent" if hole is None else "The mask is empty"
-        return Result(result, maps, notes=(f"{cause}, so the picture is unchanged.",))
+        return Result(
+            result, maps, notes=(f"{cause}, so the picture is unchanged.",), overlaps=overlaps
+        )
     if marked.all():
         raise InputError("the mask covers the whole picture: leave something to copy from")
     if not known.any():
@@ -124,35 +129,57 @@ def fill_holes(
             "the picture is transparent outside the mask: there is nothing to copy from"
         )
 
-    target, colour = Raster.of(result, usable, "the image"), colour_of(result)
     filler = Filler(
         colour,
         Encoding.of(colour, "the image", known),
         companions,
         known,
         usable,
-        [OtherPhotograph(target, other, colour.shape[2]) for other in others],
+        [
+            OtherPhotograph(other.picture, placed, colour.shape[2])
+            for other, placed in zip(others, found, strict=True)
+        ],
         plane,
         window,
         EFFORTS[quality],
         seed,
         trace,
     )
-    done, own, area = 0, 0, np.count_nonzero(marked)
+    for portion in surroundings(marked) if any(found) else ():
+        filler.reveal(portion)
+    rest, area = marked & ~known, int(np.count_nonzero(marked))
+    done, own = area - np.count_nonzero(rest), 0
 
     def report(share: float) -> None:
         if progress:
             progress((done + share * own) / area)
 
-    for portion in portions(marked, usable):
+    for portion in portions(rest, usable) if rest.any() else ():
         done, own = done + own, portion.area
         filler.fill(portion, report)
+        report(1)
+    if not rest.any():
         report(1)
     if (alpha := alpha_of(result)) is not None:
         alpha[marked if erased else marked & ~np.isfinite(alpha)] = full_scale(alpha.dtype)
     return Result(
-        result, maps, doubt=filler.doubt, notes=(max(filler.findings)[1],), stages=filler.stages
+        result,
+        maps,
+        doubt=filler.doubt,
+        notes=_notes(filler, area),
+        stages=filler.stages,
+        overlaps=overlaps,
     )
+
+
+def _notes(filler: Filler, area: int) -> tuple[str, ...]:
+    """A line for each source, and one for the largest portion that was left to the search."""
+    notes = [
+        describe(number, source.placed, filler.known.shape)
+        + (f", and gave {source.revealed / area:.0%} of the hole." if source.placed else ".")
+        for number, source in enumerate(filler.sources, 1)
+    ]
+    return (*notes, *(note for _, note in sorted(filler.findings)[-1:]))
 
 
 def _transparent(samples: np.ndarray, opaque: np.ndarray) -> np.ndarray:

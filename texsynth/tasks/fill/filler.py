@@ -9,10 +9,14 @@ from texsynth.imaging.companions import Companion, split_among
 from texsynth.imaging.morphology import all_in_window, dilate
 from texsynth.imaging.pictures import Encoding
 from texsynth.imaging.pyramid import View, halve_mask
+from texsynth.imaging.raster import Raster
+from texsynth.registration.hidden import Sighting
+from texsynth.runtime.threads import parallel_map
 from texsynth.synthesis.result import Progress
 from texsynth.tasks.fill import trace
 from texsynth.tasks.fill.effort import Effort
 from texsynth.tasks.fill.exact import exact_copies
+from texsynth.tasks.fill.mosaic import Mosaic
 from texsynth.tasks.fill.portions import Portion
 from texsynth.tasks.fill.prepare import lay_out
 from texsynth.tasks.fill.scene import Scene
@@ -45,6 +49,35 @@ class Filler:
     stages: dict[str, np.ndarray] = field(default_factory=dict)
     findings: list[tuple[int, str]] = field(default_factory=list)  # Each portion's area and note.
     doubt: float = 0.0
+
+    def reveal(self, portion: Portion) -> None:
+        """Lay in what the sources are sure to show of the hole."""
+        box, target = portion.box, Raster(self.colour, self.usable, self.encoding)
+        rows, columns = (range(span.start, span.stop) for span in box)
+        placed = [(source, source.placed) for source in self.sources if source.placed]
+        found = parallel_map(
+            lambda each: Sighting.of(target, each[1], (rows, columns), portion.hole), placed
+        )
+        seen = {
+            source: sighting
+            for (source, _), sighting in zip(placed, found, strict=True)
+            if sighting
+        }
+        if not seen:
+            return
+        picture = target.crop(rows, columns, self.colour.shape[2])
+        mosaic = Mosaic.of(list(seen.values()))
+        colours, origins = mosaic.painted(picture, portion.hole)
+        taken = origins >= 0
+        self.colour[box][taken] = self.encoding.encode(colours[taken])
+        self.known[box] |= taken
+        self.usable[box] |= taken
+        for number, (source, sighting) in enumerate(seen.items()):
+            source.remember(sighting)
+            source.revealed += int(np.count_nonzero(origins == number))
+        self.doubt = max(self.doubt, mosaic.doubt)
+        if self.tracing:
+            self._keep({"sources": trace.draw_sources(picture[0], origins)})
 
     def fill(self, portion: Portion, progress: Progress) -> None:
         box, hole = portion.box, portion.hole.copy()
@@ -95,7 +128,8 @@ class Filler:
         return solver.finish(level, last)
 
     def _keep(self, pictures: dict[str, np.ndarray]) -> None:
-        prefix = f"portion-{len(self.findings) + 1}-" if self.stages else ""
+        number = 1 + max(sum(kept.endswith(name) for kept in self.stages) for name in pictures)
+        prefix = f"portion-{number}-" if number > 1 else ""
         self.stages |= {prefix + name: picture for name, picture in pictures.items()}
 
     def _scene(self, portion: Portion) -> tuple[Scene, int | None]:

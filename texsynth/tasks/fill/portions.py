@@ -14,6 +14,7 @@ _LEAST_CONTEXT = 1200  # Side of the region that is searched around a hole: seve
 _DEPTHS_OF_CONTEXT = (2, 6)  # The margin around a hole: the least, and the usual...
 _MOST_CONTEXT = 11e6  # ...which gives way to keep the pixels, and so the memory, within this.
 _LEAST_MARGIN = 96  # Room for the ring and the windows around a thin hole.
+_SURROUNDINGS = 0.4  # Of a hole's length: room for the parallax of what stands in it.
 _LEAST_SHELL = 48  # Two windows thick.
 _MOST_SHELLS = 5  # Each is a whole fill.
 
@@ -34,10 +35,26 @@ def portions(hole: np.ndarray, usable: np.ndarray) -> Iterator[Portion]:
     """In the order in which to fill them: each may lean on those before."""
     for region, depth in _regions(hole, bounds(hole)):
         box = _context(region, depth, usable)
-        own = np.zeros_like(hole[box])
-        own[_within(region, box)] = hole[region]
-        for shell in _shells(own, usable[box]):
+        for shell in _shells(_part(hole, region, box), usable[box]):
             yield Portion(box, shell)
+
+
+def surroundings(hole: np.ndarray) -> Iterator[Portion]:
+    """Pieces of the hole, each with enough around it to match another photograph by."""
+    for region, _ in _regions(hole, bounds(hole)):
+        margin = max(int(_SURROUNDINGS * max(hole[region].shape)), _LEAST_MARGIN)
+        rows, columns = (
+            slice(max(span.start - margin, 0), min(span.stop + margin, side))
+            for span, side in zip(region, hole.shape, strict=True)
+        )
+        yield Portion((rows, columns), _part(hole, region, (rows, columns)))
+
+
+def _part(hole: np.ndarray, region: Box, box: Box) -> np.ndarray:
+    """Over `box`, the hole within `region`."""
+    own = np.zeros_like(hole[box])
+    own[_within(region, box)] = hole[region]
+    return own
 
 
 def _within(inner: Box, outer: Box) -> Box:

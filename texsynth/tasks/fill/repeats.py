@@ -103,10 +103,11 @@ class RepeatFinder:
             shown = marked_at(looks.usable, *project(maps, judge.spots))
             return errors, np.where(shown, judge.expected(errors, judge.spots), np.inf)
 
-        frame = Frame.of(own, part, looks, plane)
+        # What a source shows of the hole must not come back mirrored.
+        frame, mirrors = Frame.of(own, part, looks, plane), self.scene.mirrors and view == 0
         whole, (pieces, foci) = side_by_side(
-            lambda: frame.ring_shifts(self.effort.peaks, self.scene.mirrors),
-            lambda: frame.piece_shifts(self.effort.pieces, self.scene.mirrors),
+            lambda: frame.ring_shifts(self.effort.peaks, mirrors),
+            lambda: frame.piece_shifts(self.effort.pieces, mirrors),
         )
         maps, foci = (
             np.concatenate([whole, pieces]),

@@ -1,55 +1,61 @@
-"""Other photographs to copy from. One that shows the same facade is first laid over the picture."""
+"""Other photographs for the patch search. One of the same wall is warped to the picture's view."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from texsynth.imaging.morphology import Box
-from texsynth.imaging.placement import Placement
+from texsynth.imaging.photometry import Exposure
 from texsynth.imaging.pyramid import View
 from texsynth.imaging.raster import Raster
-from texsynth.imaging.registration import register
+from texsynth.imaging.warp import mapped_grid, marked_at, translation
+from texsynth.registration.hidden import Sighting
+from texsynth.registration.placement import Placement
 
-_MOST_GAIN = 3.0  # Between the light of two photographs.
-_SURVEY_STEP = 4  # Between the pixels on which that light is compared.
+_SURVEY_STEP = 4  # Between the pixels on which the light is compared.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class OtherPhotograph:
-    target: Raster
-    picture: Raster
-    colours: int
+    """`revealed` counts the pixels that it has given to the hole."""
 
-    @cached_property
-    def placement(self) -> Placement | None:
-        return register(self.target, self.picture, (1.0, 1.0))
+    picture: Raster
+    placed: Placement | None
+    colours: int
+    revealed: int = 0
+    _walls: list[tuple[Placement, np.ndarray, np.ndarray]] = field(default_factory=list)
+
+    def remember(self, sighting: Sighting) -> None:
+        """Keep the plane of the wall at a hole, and what stands in front of it there."""
+        self._walls.append((sighting.wall.placement(), sighting.pair.grid, sighting.occluded))
 
     @cached_property
     def _as_given(self) -> View:
-        rows, columns = self.picture.shape
-        pixels, known = self.picture.crop(range(rows), range(columns), self.colours)
+        pixels, known = self.picture.crop(*self.picture.box, self.colours)
         return View(pixels * known[..., None], known, known)
 
     def view(self, box: Box, around: View) -> View:
         """What it offers for filling `around`, which is the picture from `box` on."""
-        if self.placement is not None:
-            height, width = around.known.shape
-            spans = (
-                range(box[0].start, box[0].start + height),
-                range(box[1].start, box[1].start + width),
-            )
-            pixels, known = self.placement.read(spans, 1, self.colours)
-            both = (known & around.known)[::_SURVEY_STEP, ::_SURVEY_STEP]
-            if both.any():
-                ours, theirs = (
-                    image[::_SURVEY_STEP, ::_SURVEY_STEP][both] for image in (around.pixels, pixels)
-                )
-                gain = np.clip(
-                    (ours.std(axis=0) + 1e-3) / (theirs.std(axis=0) + 1e-3),
-                    1 / _MOST_GAIN,
-                    _MOST_GAIN,
-                )
-                relit = gain * pixels + np.median(ours - gain * theirs, axis=0)
-                return View(relit * known[..., None], known, known)
-        return self._as_given
+        if self.placed is None:
+            return self._as_given
+        shape, corner = around.known.shape, np.array([span.start for span in box])
+        wall, front, nearest = self.placed.flat()[0], np.zeros(shape, bool), 0
+        for placed, grid, occluded in self._walls:
+            points = mapped_grid(np.linalg.inv(grid) @ translation(*corner), shape)
+            if (
+                area := (marked_at(np.ones_like(occluded), *points) & ~around.known).sum()
+            ) > nearest:
+                wall, nearest = placed, area
+            front |= marked_at(occluded, *points)
+        rows, columns = map(range, corner, corner + shape)
+        pixels, known = wall.read((rows, columns), 1, self.colours)
+        known = known & ~front
+
+        survey = np.s_[::_SURVEY_STEP, ::_SURVEY_STEP]
+        if not (both := (known & around.known)[survey]).any():
+            return self._as_given
+        exposure = Exposure.between(
+            pixels[survey][both], around.pixels[survey][both][:, : self.colours]
+        )
+        return View(exposure(pixels) * known[..., None], known, known)

@@ -56,6 +56,12 @@ def draw_repeats(scene: Scene, copies: list[Copy]) -> np.ndarray:
     return np.asarray(picture)
 
 
+def draw_sources(picture: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    """The picture, with what each source gave to the hole in a colour of its own."""
+    colours = _PALETTE[origins % len(_PALETTE)].astype(np.uint8)
+    return np.where(origins[..., None] >= 0, colours, as_bytes(picture))
+
+
 def draw_origins(
     shape: tuple[int, ...],
     pixels: np.ndarray,

@@ -8,17 +8,21 @@ import numpy as np
 from texsynth.imaging.degradation import Degradation
 from texsynth.imaging.morphology import dilate
 from texsynth.imaging.pictures import luma, with_channels
-from texsynth.imaging.placement import Box
+from texsynth.imaging.pyramid import blur_known
 from texsynth.imaging.resample import blur, resize
+from texsynth.registration.dense import at_full_size
+from texsynth.registration.placement import Box, Placement
 from texsynth.tasks.superres.chroma import chroma_of, crisped
 from texsynth.tasks.superres.guide import without_slopes
-from texsynth.tasks.superres.scene import Overlap
+from texsynth.tasks.superres.scene import Overlap, Scene
 
 _MAX_GAIN = 2.0  # Between the two pictures' local contrast, after the tone curve.
 _MISFITS = 4.0  # The two agree if they differ by less than this many times the usual variance,
-_SHARE = 0.04  # plus this share of the local variance.
+_SHARE = 0.12  # plus this share of the local variance.
 _ISLAND = 6.0  # σ in small pixels of the surroundings, most of which must agree too.
 _MAX_MISFIT = 0.012  # Three grey levels: more is no longer noise, however usual.
+_BEND = 0.15  # Curvature of a flow, in small pixels, at which its detail is trusted half.
+_HUE_WIDTH = 2.5  # σ in small pixels. Finer colour is the source's: JPEG keeps none in the target.
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,36 +55,51 @@ class Comparison:
     gain: np.ndarray
     pixels: np.ndarray
     grey: np.ndarray  # Sharp, and in the target's tones.
+    low: np.ndarray
 
     @classmethod
     def of(
-        cls, overlap: Overlap, box: Box, grey: np.ndarray, degradation: Degradation, channels: int
+        cls, overlap: Overlap, scene: Scene, box: Box, low: np.ndarray, channels: int
     ) -> Self | None:
-        """Compare the source with `grey`, the target's pixels in `box`; None if it is elsewhere."""
+        """Compare the source with `low`, the target's pixels in `box`; None if it is elsewhere."""
         rows, columns = (
             range(max(mine.start, theirs.start - 1), min(mine.stop, theirs.stop + 1))
             for mine, theirs in zip(box, overlap.placed.box(), strict=True)
         )
         if not rows or not columns:
             return None
+        grey, degradation = luma(low)[..., 0], scene.degradation
+        placed = at_full_size(scene.target, overlap.placed, (rows, columns))
         zoom, top, left = degradation.zoom, rows.start - box[0].start, columns.start - box[1].start
         area = np.s_[top : top + len(rows), left : left + len(columns)]
-        pixels, usable = overlap.placed.read((rows, columns), zoom, channels)
+        pixels, usable = placed.read((rows, columns), zoom, channels)
         covered = usable[::zoom, ::zoom] & usable[zoom - 1 :: zoom, zoom - 1 :: zoom]
         if not covered.any():
             return None
         sharp = overlap.tone(luma(pixels)[..., 0])
         gain, agreement = _compared(grey[area], degradation.reduced(sharp), covered, overlap.misfit)
-        return cls(area, blur(agreement * ~dilate(~covered, 1), 0.6) * covered, gain, pixels, sharp)
+        agreement *= _straightness(placed, (rows, columns)) * ~dilate(~covered, 1)
+        return cls(area, blur(agreement, 0.6) * covered, gain, pixels, sharp, low[area])
 
     def detail(self, degradation: Degradation) -> RealDetail:
         zoom, shape, chroma = degradation.zoom, self.grey.shape, None
         if self.pixels.shape[2] > 1:
             chroma = chroma_of(self.pixels)
-            chroma -= resize(crisped(degradation.reduced(chroma), degradation.noise), shape)
+            mine, theirs = chroma_of(self.low), degradation.reduced(chroma)
+            light = blur_known(mine - theirs, self.trust[..., None] + 1e-3, _HUE_WIDTH)
+            chroma -= resize(crisped(mine, degradation.noise) - light, shape)
         rows, columns = (slice(span.start * zoom, span.stop * zoom) for span in self.area)
         brightness = without_slopes(self.grey, zoom) * resize(self.gain, shape)
         return RealDetail((rows, columns), resize(self.trust, shape).clip(0, 1), brightness, chroma)
+
+
+def _straightness(placed: Placement, box: Box) -> np.ndarray | float:
+    """From 0 to 1. Where a flow bends, it has forced a match, and would bend the detail."""
+    if placed.flow is None or min(map(len, box)) < 2:
+        return 1.0
+    flow = placed.flow_at(np.stack(np.meshgrid(*box, indexing="ij"), axis=-1))
+    bend = sum(np.gradient(np.gradient(flow, axis=axis), axis=axis) ** 2 for axis in (0, 1))
+    return 1 / (1 + blur(np.sum(bend, axis=2), 1.0) / _BEND**2)
 
 
 def _compared(
@@ -97,7 +116,7 @@ def _compared(
     shared, other = blur(np.dstack([mine * theirs, theirs * theirs]), 4.0).transpose(2, 0, 1)
     gain = np.clip((shared + floor) / (other + floor), 1 / _MAX_GAIN, _MAX_GAIN)
     gap, own = blur(np.dstack([(mine - gain * theirs) ** 2, mine * mine]), 1.2).transpose(2, 0, 1)
-    agreement = weights / (1 + np.minimum(gap / (floor + _SHARE * own), 100) ** 4)
+    agreement = weights / (1 + np.minimum(gap / (floor + _SHARE * own), 100) ** 2)
     # A dark patch of a car agrees with any dark wall, so an island of agreement does not count.
     around = blur(agreement, _ISLAND) / (blur(weights, _ISLAND) + 1e-6)
-    return gain, agreement * np.clip(4 * around - 2, 0, 1)
+    return gain, agreement * np.clip(4 * around - 1, 0, 1)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from texsynth.imaging.placement import Box, Placement, corners_of
 from texsynth.imaging.raster import Piece, Raster
+from texsynth.registration.placement import Box, Placement, corners_of
 
 _BLOCK = 256  # Side of the blocks taken from a large picture, in sharp pixels.
 _BLOCKS_TRIED = 3  # For each one that is kept.

@@ -4,21 +4,19 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-import numpy as np
-
 from texsynth.defaults import MAX_SCALE, MIN_SCALE
 from texsynth.errors import InputError
 from texsynth.imaging.blind import guess_degradation
-from texsynth.imaging.calibration import Tone, calibrate
 from texsynth.imaging.degradation import Degradation
 from texsynth.imaging.pictures import check_size
-from texsynth.imaging.placement import Placement
 from texsynth.imaging.raster import Raster
-from texsynth.imaging.registration import register
-from texsynth.imaging.warp import grid_map, marked_at
+from texsynth.imaging.warp import grid_map
+from texsynth.registration.calibration import Tone, calibrate
+from texsynth.registration.placement import Placement
+from texsynth.tasks.photographs import Photograph, describe, overlaps_of, placed_on
 
 _WHOLE = 0.03  # A found scale this near to a whole number, relatively, is taken to be it.
-_EXACT = 0.97  # From this likeness up, what the two differ by is the target's noise.
+_EXACT = 0.97  # From this ncc up, what the two differ by is the target's noise.
 _NOISE_SHARE = 0.3  # Otherwise, at least this share of it is.
 _SAME_FACADE = 0.06  # A fit that leaves more unexplained is of a like bay, and tells nothing.
 _GUESS_ERROR = 0.2  # Of the spread, when it is judged from the target alone.
@@ -43,6 +41,7 @@ class Scene:
     overlaps: tuple[Overlap, ...]
     similar: tuple[Placement, ...]  # Sources that were not found; at the result's scale.
     views: tuple[Placement, ...]
+    shares: tuple[float, ...]  # Of the target that each source shows.
     notes: tuple[str, ...]
 
     @property
@@ -53,25 +52,26 @@ class Scene:
     def survey(
         cls,
         target: Raster,
-        sources: list[Raster],
-        views: list[Raster],
+        sources: list[Photograph],
+        views: list[Photograph],
         scales: tuple[float, float] | None,
     ) -> Self:
-        found = [register(target, source, scales) for source in sources]
+        found = placed_on(target, sources, scales)
         overlapping = [placed for placed in found if placed is not None]
         scales = scales or (_found_scale(target, overlapping),) * 2
         shape = result_shape(target, scales)
         degradation, overlaps = _calibrated(target, overlapping, math.ceil(max(scales) - 1e-6))
         missing = (source for source, placed in zip(sources, found, strict=True) if placed is None)
-        similar = tuple(Placement(source, grid_map(scales)) for source in missing)
-        seen = [register(target, view, (1.0, 1.0)) for view in views]
+        similar = tuple(Placement(source.picture, grid_map(scales)) for source in missing)
+        seen = placed_on(target, views, (1.0, 1.0))
         if None in seen:
             raise InputError(
                 f"view {seen.index(None) + 1} was not found in the picture: "
                 "give views of the same facade from about the same distance"
             )
         notes = _notes(target, found, scales, degradation, len(views))
-        return cls(target, shape, degradation, overlaps, similar, tuple(filter(None, seen)), notes)
+        fused, shares = tuple(filter(None, seen)), overlaps_of(found, target.shape)
+        return cls(target, shape, degradation, overlaps, similar, fused, shares, notes)
 
 
 def result_shape(target: Raster, scales: tuple[float, float]) -> tuple[int, int]:
@@ -80,16 +80,12 @@ def result_shape(target: Raster, scales: tuple[float, float]) -> tuple[int, int]
     return shape
 
 
-def _scale_of(target: Raster, placed: Placement) -> float:
-    return placed.scale_at(np.array([(s.start + s.stop) / 2 for s in placed.box(target.shape)]))
-
-
 def _found_scale(target: Raster, overlapping: list[Placement]) -> float:
     if not overlapping:
         raise InputError(
             "no source was found in the picture, so its scale is unknown: give --scale"
         )
-    scale = max(_scale_of(target, placed) for placed in overlapping)
+    scale = max(placed.scale_within(target.shape) for placed in overlapping)
     if scale < MIN_SCALE * (1 - _WHOLE):
         raise InputError(
             f"the sources show the facade at only {scale:.2f} times the picture's size: "
@@ -104,12 +100,12 @@ def _calibrated(
 ) -> tuple[Degradation, tuple[Overlap, ...]]:
     """The degradation, by the source that agrees best, and the overlaps with that source last."""
     degradation, overlaps = None, []
-    for placed in sorted(overlapping, key=lambda placed: placed.likeness):
+    for placed in sorted(overlapping, key=lambda placed: placed.ncc):
         fit = calibrate(target, placed, zoom)
         overlaps.append(
             Overlap(placed, fit.tone, fit.degradation.noise) if fit else Overlap(placed)
         )
-        if fit and placed.likeness >= _EXACT and placed.flow is None:
+        if fit and placed.ncc >= _EXACT and placed.flow is None:
             degradation = fit.degradation
         elif fit and fit.unexplained < _SAME_FACADE:
             # Misalignment passes for both blur and noise, so the target's own look bounds them.
@@ -127,20 +123,12 @@ def _notes(
     degradation: Degradation,
     views: int,
 ) -> tuple[str, ...]:
-    def overlap_of(placed: Placement | None) -> str:
-        if placed is None:
-            return "does not overlap, and serves as a similar facade"
-        probes = np.meshgrid(*((np.arange(50) + 0.5) * n / 50 - 0.5 for n in target.shape))
-        at = placed.points(np.stack(probes, axis=-1))
-        share = marked_at(placed.picture.known, at[..., 0], at[..., 1]).mean()
-        return f"overlaps {share:.0%} of the picture at {_scale_of(target, placed):.2f}×"
-
-    sources = "; ".join(f"source {n} {overlap_of(placed)}" for n, placed in enumerate(found, 1))
-    sources = sources or "no source, so the picture is its own example"
-    fused = f"; {views + 1} views fused" if views else ""
+    lines = [describe(number, placed, target.shape) for number, placed in enumerate(found, 1)]
+    lines = lines or ["No source, so the picture is its own example"]
+    lines[-1] += f"; {views + 1} views fused" if views else ""
     down, across = (f"{scale:.3g}×" for scale in scales)
     scale = down if down == across else f"{across} across and {down} down"
     return (
-        f"{sources.capitalize()}{fused}.",
+        *(f"{line}." for line in lines),
         f"Scale {scale}, blur {degradation.blur:.2f} px, noise {degradation.noise * 255:.1f}/255.",
     )

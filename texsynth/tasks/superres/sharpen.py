@@ -7,9 +7,9 @@ import numpy as np
 
 from texsynth.imaging.degradation import Degradation
 from texsynth.imaging.pictures import luma
-from texsynth.imaging.placement import Box
 from texsynth.imaging.raster import Piece
 from texsynth.imaging.resample import blur, resize
+from texsynth.registration.placement import Box
 from texsynth.runtime.threads import parallel_map, side_by_side
 from texsynth.tasks.superres.detail import matched_detail
 from texsynth.tasks.superres.effort import Effort
@@ -43,7 +43,7 @@ def sharpen(
     (pixels, known), degradation = low, scene.degradation
     grey, channels = luma(pixels)[..., 0], pixels.shape[2] if effort.colour else 1
     shape = (grey.shape[0] * scene.zoom, grey.shape[1] * scene.zoom)
-    compared = (Comparison.of(each, box, grey, degradation, channels) for each in scene.overlaps)
+    compared = (Comparison.of(each, scene, box, pixels, channels) for each in scene.overlaps)
     comparisons, trust = list(filter(None, compared)), np.zeros_like(grey)
     for each in comparisons:
         trust[each.area] += each.trust * (1 - trust[each.area])

@@ -20,9 +20,9 @@ from texsynth.tasks.arguments import (
     as_shape,
     check_count,
     check_effort,
-    read_sources,
     wrapped_axes,
 )
+from texsynth.tasks.photographs import Photograph, read_photographs
 from texsynth.tasks.superres.effort import EFFORTS, Effort
 from texsynth.tasks.superres.examples import room_needed
 from texsynth.tasks.superres.guide import Guide
@@ -55,9 +55,9 @@ def super_resolve(
     low
         Grey or RGB, with or without alpha; uint8, uint16 or float.
     sources
-        Sharp pictures, each optionally a `Source` with a mask. One that overlaps `low` is found in
-        it and gives its real detail; any other is taken to be at the result's scale. With none,
-        `low` is its own example.
+        Sharp pictures, each optionally a `Source` with a mask or points. One that shows the same
+        wall, from wherever, is found in `low` and gives its real detail; any other is taken to be
+        at the result's scale. With none, `low` is its own example.
     scale, shape
         The enlargement, from 1.25 to 8, or else the result's (height, width). With neither, the
         result takes the resolution of the sharpest source that overlaps.
@@ -74,7 +74,8 @@ def super_resolve(
     Returns
     -------
     Result
-        `image` in the dtype and channels of `low`, with `confidence`, `doubt` and `notes`.
+        `image` in the dtype and channels of `low`, with `confidence`, `doubt`, `overlaps` and
+        `notes`.
     """
     check_effort(quality, seed)
     _check_window(window)
@@ -82,11 +83,11 @@ def super_resolve(
     low = as_array(low, "the picture")
     target = Raster.of(low, _visible(low), "the picture", wrapped_axes(tileable))
     scales = _requested_scales(target, scale, shape)
-    rasters = _rasters(sources, "source")
-    scene = Scene.survey(target, rasters, _rasters(views, "view"), scales)
+    others = read_photographs(sources, "source", target.shape)
+    scene = Scene.survey(target, others, read_photographs(views, "view", target.shape), scales)
     report(0.05)
     effort, guide = _with_window(EFFORTS[quality], window), Guide(scene.degradation, window)
-    _check_room(rasters, room_needed(guide, effort) * scene.shape[0] / (len(low) * scene.zoom))
+    _check_room(others, room_needed(guide, effort) * scene.shape[0] / (len(low) * scene.zoom))
     teachers = teachers_for(scene, guide, effort, seed)
     canvas = Canvas.like(low, scene)
     tiles = tiles_of(scene, math.ceil(max(each.size for each in effort.passes) / guide.density))
@@ -98,18 +99,19 @@ def super_resolve(
         )
     report(1.0)
     doubt = 1 - float(canvas.confidence[:: scene.zoom, :: scene.zoom].mean()) / 255
-    return Result(canvas.image, confidence=canvas.confidence, doubt=doubt, notes=scene.notes)
+    return Result(
+        canvas.image,
+        confidence=canvas.confidence,
+        doubt=doubt,
+        notes=scene.notes,
+        overlaps=scene.shares,
+    )
 
 
 def _visible(low: np.ndarray) -> np.ndarray:
     """The colour of a partly transparent pixel shows in the result, so it counts."""
     alpha = alpha_of(low)
     return np.ones(low.shape[:2], bool) if alpha is None else alpha > 0
-
-
-def _rasters(pictures: Sources, name: str) -> list[Raster]:
-    pairs = enumerate(read_sources(pictures, name), 1)
-    return [Raster.of(image, usable, f"{name} {number}") for number, (image, usable) in pairs]
 
 
 def _requested_scales(
@@ -141,10 +143,11 @@ def _check_window(window: int | None) -> None:
             raise InputError(f"window is {window}: give {_MIN_WINDOW} to {_MAX_WINDOW} pixels")
 
 
-def _check_room(sources: list[Raster], window: float) -> None:
+def _check_room(sources: list[Photograph], window: float) -> None:
     side = math.ceil(window)
     for number, source in enumerate(sources, 1):
-        bands = (source.known[top : top + 2 * side] for top in range(0, source.shape[0], side))
+        known = source.picture.known
+        bands = (known[top : top + 2 * side] for top in range(0, len(known), side))
         if not any(all_in_window(band, side).any() for band in bands):
             raise InputError(
                 f"source {number} is too small: it needs {side}x{side} usable pixels for a window"

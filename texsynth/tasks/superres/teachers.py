@@ -44,7 +44,8 @@ def teachers_for(scene: Scene, guide: Guide, effort: Effort, seed: int) -> list[
     budget = min(multiple * effort.example_pixels, _MAX_EXAMPLE_PIXELS)
 
     def learn_own() -> Examples | None:
-        placed = [overlap.placed for overlap in scene.overlaps]
+        # A flow bends what it cannot match, so examples come from the plane alone.
+        placed = [overlap.placed.flat()[0] for overlap in scene.overlaps]
         sizes = [size * scene.zoom / 2 for size in (_OWN_SIZES_BESIDE if placed else _OWN_SIZES)]
         found, own = side_by_side(
             lambda: source_pieces(placed, scene.zoom, channels, budget),

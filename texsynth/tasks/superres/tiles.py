@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 
 from texsynth.imaging.pictures import Encoding, alpha_of, colour_of
-from texsynth.imaging.placement import Box
 from texsynth.imaging.resample import Taps, apply_taps, cubic
+from texsynth.registration.placement import Box
 from texsynth.runtime.threads import in_bands, side_by_side
 from texsynth.tasks.superres.chroma import chroma_of, crisped
 from texsynth.tasks.superres.effort import Effort

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from texsynth.imaging.degradation import Degradation, Sampling
-from texsynth.imaging.placement import Box, Placement, corners_of
 from texsynth.imaging.raster import grey_of
 from texsynth.imaging.resample import blur
+from texsynth.registration.placement import Box, Placement, corners_of
 
 _ROUNDS = 12  # Of conjugate gradients, each of which blurs the tile twice.
 _RIM = 2  # Small pixels; nearer to a tile's edge, H would read beyond it.

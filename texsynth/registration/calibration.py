@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from texsynth.imaging.degradation import MIN_NOISE, MIN_SPREAD, Degradation
-from texsynth.imaging.placement import Placement
 from texsynth.imaging.raster import Raster, grey_of
 from texsynth.imaging.resample import blur
+from texsynth.registration.placement import Placement
 
 _BLOCK, _RIM = 28, 3  # Side of a compared block and of its unscored rim, in target pixels.
 _BLOCKS_TRIED, _BLOCKS_KEPT = 12, 4  # Some of those tried show things that changed.

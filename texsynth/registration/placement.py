@@ -1,12 +1,11 @@
 """Another picture as seen from the target: a homography, and a flow for what is not flat."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from texsynth.imaging.raster import Piece, Raster
-from texsynth.imaging.warp import sample, transform
+from texsynth.imaging.warp import marked_at, sample, transform
 
 Box = tuple[range, range]  # Rows and columns.
 
@@ -25,29 +24,56 @@ class Placement:
 
     Attributes
     ----------
-    flow
-        (h, w, 2) in target pixels, on a grid that `flow_grid` maps to the target.
-    likeness
+    ncc
         How well the two agree where they overlap, up to 1; 0 for a picture that was not found
         in the target and is only scaled to suit it.
+    step
+        The side of the pixels on which they were compared, in the target's.
+    flow
+        (h, w, 2) in target pixels, on a grid that `flow_grid` maps to the target.
+    planes
+        The homographies of further planes, such as a side wall, which the flow follows too.
+    epipole
+        The target's homogeneous point to or from which whatever is off a plane seems to move.
+        None if the scene is flat or the camera only turned.
     """
 
     picture: Raster
     homography: np.ndarray
-    likeness: float = 0.0
+    ncc: float = 0.0
+    step: float = 1.0
     flow: np.ndarray | None = None
     flow_grid: np.ndarray | None = None
-
-    def moved(self, homography: np.ndarray) -> Self:
-        """With the target's points first sent through `homography`."""
-        return replace(self, homography=self.homography @ homography)
+    planes: tuple[np.ndarray, ...] = ()
+    epipole: np.ndarray | None = None
 
     def points(self, at: np.ndarray) -> np.ndarray:
         """Where the target's (..., 2) points lie in the picture."""
-        if self.flow is not None and self.flow_grid is not None:
-            cells = transform(np.linalg.inv(self.flow_grid), at)
-            at = at + sample(self.flow, cells[..., 0], cells[..., 1])
-        return transform(self.homography, at)
+        return transform(self.homography, at if self.flow is None else at + self.flow_at(at))
+
+    def flow_at(self, at: np.ndarray) -> np.ndarray:
+        if self.flow is None or self.flow_grid is None:
+            return np.zeros(at.shape, np.float32)
+        cells = transform(np.linalg.inv(self.flow_grid), at)
+        return sample(self.flow, cells[..., 0], cells[..., 1])
+
+    def flat(self) -> "list[Placement]":
+        """On each of its planes with no flow, the main one first."""
+        return [Placement(self.picture, plane) for plane in (self.homography, *self.planes)]
+
+    def share_of(self, shape: tuple[int, ...]) -> float:
+        """How much of a target of `shape` the picture shows; never quite 0."""
+        rows, columns = self.box(shape)
+        down, across = (
+            np.linspace(s.start - 0.5, s.stop - 0.5, 129)[1::2] for s in (rows, columns)
+        )
+        at = self.points(np.stack(np.meshgrid(down, across), axis=-1))
+        shown = marked_at(self.picture.known, at[..., 0], at[..., 1]).mean()
+        return float(max(shown * len(rows) * len(columns), 1) / (shape[0] * shape[1]))
+
+    def scale_within(self, shape: tuple[int, ...]) -> float:
+        """Its scale in the middle of what it shows of a target of `shape`."""
+        return self.scale_at(corners_of(self.box(shape)).mean(axis=0))
 
     def target_points(self, at: np.ndarray) -> np.ndarray:
         """The inverse of `points`, by fixed-point iteration on the flow."""
@@ -67,7 +93,10 @@ class Placement:
         sides = (np.linspace(-0.5, side - 0.5, 9) for side in self.picture.shape)
         points = np.stack([*np.meshgrid(*sides), np.ones((9, 9))], axis=-1).reshape(-1, 3)
         mapped = points @ np.linalg.inv(self.homography).T
-        mapped = mapped[mapped[:, 2] / mapped[len(mapped) // 2, 2] > 1 / _MAX_STRETCH]
+        usual = np.median(mapped[mapped[:, 2] > 0, 2]) if (mapped[:, 2] > 0).any() else np.inf
+        mapped = mapped[mapped[:, 2] > usual / _MAX_STRETCH]
+        if not len(mapped):
+            return range(0), range(0)
         at = mapped[:, :2] / mapped[:, 2:]
         first, last = np.floor(at.min(axis=0) + 0.51), np.ceil(at.max(axis=0) + 0.49)
         if within is not None:

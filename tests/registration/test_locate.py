@@ -7,11 +7,15 @@ from scipy import ndimage
 from skimage import data
 
 from texsynth.imaging.blind import guess_degradation
-from texsynth.imaging.calibration import calibrate
 from texsynth.imaging.degradation import MIN_NOISE, Degradation
 from texsynth.imaging.raster import Raster
-from texsynth.imaging.registration import register
 from texsynth.imaging.warp import grid_map, transform
+from texsynth.registration.calibration import calibrate
+from texsynth.registration.locate import Locator
+
+
+def register(target, source, scales):
+    return Locator(target, scales).place(source)
 
 
 def raster(image):
