@@ -13,7 +13,7 @@ from texsynth.search.ranking import Metric, Ranker, Target
 def test_the_tree_proposes_matches_nearly_as_good_as_exhaustive_search(facade, step):
     source, guide = (np.float32(facade[y : y + 90, 300:400] / 255) for y in (300, 420))
     ranker = Ranker(Atlas.of([Exemplar(source, source, np.ones((90, 100), bool))]), Metric(6, step))
-    target = Target(guide, Grid.over(guide.shape, 6, 9))
+    target = Target(guide, Grid.over(guide.shape, 6, 2))  # So many that none decides.
     field = ranker.rank(target, PatchIndex.build(ranker, 16, 10_000).propose(target, 8, leaves=4))
     windows = sliding_window_view(source, (6 * step, 6 * step, 3))[:, :, 0, ::step, ::step]
     queries = [guide[y : y + 6, x : x + 6].ravel() for y, x in target.grid.origins]
