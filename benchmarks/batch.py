@@ -93,16 +93,25 @@ def throughput(photographs: list[str], count: int, task: str, folder: Path) -> N
 
 
 def make_city(count: int, folder: Path) -> None:
-    """Planning opens no picture, so empty files serve."""
-    for tree, suffix in ("facades", "jpg"), ("masks", "png"), ("filled", "png"):
-        for number in range(count):
-            path = folder / f"{tree}/{number // 500}/{number}.{suffix}"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch()
+    """A dry run decodes the first pictures, so they must be real. Small ones serve."""
+    size = (32, 32)
+    for tree, picture in ("facades.jpg", photograph_at(SAMPLE, size)), ("masks.png", box(size)):
+        write_picture(folder / tree, np.asarray(picture, np.uint8))
+        copy_for_each(count, folder / tree)
     (folder / "city.yaml").write_text(CITY)
 
 
-def record_as_done(folder: Path) -> None:
+def copy_for_each(count: int, file: Path) -> None:
+    """From masks.png to masks/0/0.png and so on."""
+    for number in range(count):
+        path = file.with_suffix("") / f"{number // 500}/{number}{file.suffix}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, path)
+
+
+def record_as_done(count: int, folder: Path) -> None:
+    (folder / "filled.png").touch()
+    copy_for_each(count, folder / "filled.png")
     jobs, record = plan(load_config(str(folder / "city.yaml"))), Record(f"{folder}/city-report")
     record.queue(jobs)
     for job in jobs:
@@ -111,9 +120,9 @@ def record_as_done(folder: Path) -> None:
 
 
 def planning(count: int, folder: Path) -> None:
-    make_city(count, folder)
+    apart(make_city, count, folder)
     listing = cost_of([TEXSYNTH, "run", "city.yaml", "--dry-run"], folder)
-    apart(record_as_done, folder)
+    apart(record_as_done, count, folder)
     resuming = cost_of([TEXSYNTH, "run", "city.yaml"], folder)
     row(f"{count} jobs", "Seconds", "Peak (MiB)", header=True)
     for name, cost in {"Plan and list": listing, "Resume, and write the review": resuming}.items():
