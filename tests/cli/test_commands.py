@@ -111,6 +111,27 @@ def test_super_resolve_is_the_same_through_every_interface(command, save, wall):
     )
 
 
+def test_maps_are_enlarged_by_a_command_a_batch_and_a_config(command, save):
+    low = np.asarray(Image.open("low.png"))
+    save("in/a.png", low)
+    for name in "low_height.png", "height/a.png":
+        save(name, height := low[..., 0] * np.uint16(200))
+    Path("job.yaml").write_text(
+        "jobs: [{task: super-resolve, input: low.png, scale: 2, output: o.png, "
+        "also: low_height.png, also_output: h.tif}]"
+    )
+    command("super-resolve low.png --source wall.png --scale 2 --also low_height.png -o near.png")
+    command("super-resolve low.png --scale 2 --also low_height.png -o big.png")
+    command("super-resolve in --scale 2 --also height -o out")
+    command("run job.yaml")
+    (expected,) = texsynth.super_resolve(low, scale=2, also=height).maps
+    for name in "big_height.png", "out/a_height.png", "h.tif":
+        assert np.array_equal(Image.open(name), expected)
+    assert Image.open("near_height.png").size == (128, 96)
+    said = command("super-resolve low.png --scale 2 --also wall.png -o x.png", status=1).err
+    assert "wall.png is 128x96 but low.png is 64x48" in said
+
+
 def test_synthesize_is_the_same_through_every_interface(command, save, wall, hole, facade):
     other = facade[400:480, 400:500]
     for name, pixels in {

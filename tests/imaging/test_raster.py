@@ -2,13 +2,15 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from texsynth.imaging.raster import Raster
+from texsynth.imaging.pictures import Encoding
+from texsynth.imaging.raster import Raster, grey_of
 
 spans = st.builds(lambda at, n: range(at, at + n), st.integers(-30, 20), st.integers(1, 25))
 
 
 def raster(image, known=None, wraps=(False, False)):
-    return Raster.of(image, np.ones(image.shape[:2], bool) if known is None else known, "x", wraps)
+    known = np.ones(image.shape[:2], bool) if known is None else known
+    return Raster(np.atleast_3d(image), known, Encoding(image.dtype, 0, 1), wraps)
 
 
 @given(spans, spans, st.booleans())
@@ -24,7 +26,7 @@ def test_a_crop_beyond_the_frame_mirrors_or_wraps(rows, columns, wraps):
 def test_unknown_pixels_never_show():
     image, known = np.full((40, 40, 3), 0.5), np.ones((40, 40), bool)
     image[10:16, 10:30], known[10:16, 10:30] = np.nan, False
-    grey, real = raster(image, known).reduced((2, 2))
+    grey, real = grey_of(raster(image, known).reduced(2, (range(40), range(40)), 1))
     np.testing.assert_allclose(grey, 0.5, atol=1e-4)
     np.testing.assert_array_equal(real, known[1::2, 1::2])
 

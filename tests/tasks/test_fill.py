@@ -7,6 +7,8 @@ from skimage import data, transform
 from skimage.metrics import peak_signal_noise_ratio
 
 from texsynth import InputError, Source, fill_holes
+from texsynth.imaging.raster import Raster
+from texsynth.tasks.fill.rim import leftover_rim
 
 
 def box(shape, top, left, height, width):
@@ -78,10 +80,12 @@ def test_a_slow_change_of_light_leaves_no_seam():
 
 
 def test_a_photograph_is_filled_better_than_by_its_mean_and_stays_sharp(facade):
-    hole = box(facade.shape, 380, 300, 110, 110)
+    holes = [box(facade.shape, top, left, 110, 110) for top, left in [(380, 300), (500, 150)]]
+    hole, flat = holes[0] | holes[1], facade.copy()
+    for each in holes:
+        flat[each] = facade[each].mean(axis=0)
     result = fill_holes(facade, hole).image
-    flat = np.broadcast_to(facade[hole].mean(axis=0).astype(np.uint8), facade[hole].shape)
-    scores = [peak_signal_noise_ratio(facade[hole], each) for each in (result[hole], flat)]
+    scores = [peak_signal_noise_ratio(facade[hole], each[hole]) for each in (result, flat)]
     assert scores[0] > scores[1]
     assert roughness(result[..., 1], hole) > 0.75 * roughness(facade[..., 1], hole)
 
@@ -171,6 +175,37 @@ def test_growing_takes_in_what_a_tight_mask_missed():
     truth = wall()
     hole, stain = box(truth.shape, 100, 100, 50, 50), box(truth.shape, 97, 97, 56, 56)
     assert error(fill_holes(truth * ~stain, hole, grow=3), truth, stain) < 0.02
+
+
+@pytest.mark.parametrize("colour", [(20, 70, 30), (210, 210, 215)])
+@pytest.mark.parametrize(("radius", "tight"), [(30, 1), (30, 2), (12, 2)])
+@pytest.mark.parametrize("with_source", [False, True])
+def test_what_a_tight_mask_leaves_stays_and_tints_nothing(
+    facade, colour, radius, tight, with_source
+):
+    truth, distance = facade[300:556, 300:556], np.hypot(*np.indices((256, 256)) - 128)
+    cover, hole = (radius - distance).clip(0, 1)[..., None], distance < radius - 1 - tight
+    image = np.rint(truth + cover * (colour - truth / 1.0)).astype(np.uint8)
+    sources = [facade[270:600, 270:600]] if with_source else []
+    result, clean = (fill_holes(each, hole, sources=sources) for each in (image, truth))
+    assert np.array_equal(result.image[~hole], image[~hole])
+    assert np.abs(result.image[hole].mean(axis=0) - truth[hole].mean(axis=0)).max() < 12
+    assert error(result, truth, hole) < 1.4 * error(clean, truth, hole) + 1
+
+
+def test_a_cornice_along_one_side_of_the_hole_is_continued():
+    truth = wall()
+    truth[98:130] = 0.1 + truth[98:130] / 10
+    hole = box(truth.shape, 100, 150, 60, 60)
+    assert not leftover_rim(Raster.of(truth, ~hole, "wall"), hole).any()
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_maps_of_one_channel_change_no_colour(facade, count):
+    image = facade[100:700, 100:900]
+    hole = box(image.shape, 220, 250, 120, 170) | box(image.shape, 0, 600, 600, 9)
+    result = fill_holes(image, hole, also=[image[..., 0]] * count)
+    assert np.array_equal(result.image, fill_holes(image, hole).image)
 
 
 def test_maps_are_filled_from_the_same_places(facade):

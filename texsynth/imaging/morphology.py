@@ -12,21 +12,26 @@ def all_in_window(mask: np.ndarray, extent: int) -> np.ndarray:
     """Where the square of `extent` pixels anchored at a pixel fits, and is true throughout."""
     result = np.zeros(mask.shape, bool)
     if extent <= min(mask.shape):
-        covered = 1
-        while covered < extent:  # Doubling the square takes log2(extent) passes.
-            reach = min(covered, extent - covered)
-            mask = mask[reach:] & mask[:-reach]
-            mask = mask[:, reach:] & mask[:, :-reach]
-            covered += reach
+        mask = _all_in_run(_all_in_run(mask, extent).T, extent).T
         result[: mask.shape[0], : mask.shape[1]] = mask
     return result
 
 
 def dilate(mask: np.ndarray, radius: int) -> np.ndarray:
     """True within `radius` rows and columns of a true pixel."""
-    radius = min(radius, max(mask.shape))
-    clear = all_in_window(np.pad(~mask, radius, constant_values=True), 2 * radius + 1)
-    return ~clear[: mask.shape[0], : mask.shape[1]]
+    down, across = (min(radius, side) for side in mask.shape)  # Further would only cost memory.
+    clear = np.pad(~mask, [(down, down), (across, across)], constant_values=True)
+    return ~_all_in_run(_all_in_run(clear, 2 * down + 1).T, 2 * across + 1).T
+
+
+def _all_in_run(mask: np.ndarray, length: int) -> np.ndarray:
+    """For each run of `length` rows, where all are true. Doubling takes log2(length) passes."""
+    covered = 1
+    while covered < length:
+        reach = min(covered, length - covered)
+        mask = mask[reach:] & mask[:-reach]
+        covered += reach
+    return mask
 
 
 def distance_to(mask: np.ndarray) -> np.ndarray:
@@ -58,6 +63,15 @@ def bounds(mask: np.ndarray, margin: int = 0) -> Box:
         for lines, side in zip((rows, columns), mask.shape, strict=True)
     )
     return down, across
+
+
+def grown(mask: np.ndarray, radius: int) -> np.ndarray:
+    """As `dilate`, at a cost that follows the true pixels and not the picture."""
+    if not radius or not mask.any():
+        return mask
+    box, result = bounds(mask, radius), np.zeros(mask.shape, bool)
+    result[box] = dilate(mask[box], radius)
+    return result
 
 
 def without_thin(mask: np.ndarray, radius: int) -> np.ndarray:

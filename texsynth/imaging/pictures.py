@@ -1,8 +1,8 @@
-"""Users' pictures to and from the form used inside: float32 (H, W, C) in [0, 1]."""
+"""Users' pictures to and from the form used inside: float32 (H, W, C), about 0 to 1."""
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +11,15 @@ from PIL import Image
 
 from texsynth.defaults import MAX_PIXELS
 from texsynth.errors import InputError
+from texsynth.imaging import ranges
+from texsynth.imaging.normals import are_normals, restore_length
 
 ImageLike = np.ndarray | Image.Image
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # Rec. 601, as in JPEG.
 _NO_DATA = 1e30  # GIS files mark gaps with the largest float, which would drown every real value.
+_SENSOR_WHITES = (2**10 - 1, 2**12 - 1, 2**14 - 1)  # Cameras store these depths in 16 bits.
+_ALIKE = 2.5  # Whites that differ by more are of another exposure or depth, not another subject.
 
 
 @dataclass(frozen=True)
@@ -63,10 +67,10 @@ def check_size(shape: tuple[int, ...], name: str) -> None:
 
 def plain_mode(image: Image.Image) -> str:
     """The mode in which a PIL image's samples are plain grey or RGB, with any alpha."""
-    if image.mode.startswith("I"):
-        return "I;16" if image.mode == "I" else image.mode
-    if image.mode == "F":
-        return "F"
+    if image.mode == "I" and all(0 <= end < 1 << 16 for end in np.ravel(image.getextrema())):
+        return "I;16"
+    if image.mode.startswith(("I", "F")):
+        return image.mode
     colour = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
     return f"{colour}A" if image.has_transparency_data else colour
 
@@ -108,7 +112,8 @@ def full_scale(dtype: np.dtype) -> float:
 
 def luma(colour: np.ndarray) -> np.ndarray:
     """The brightness of float grey or RGB pixels, as (H, W, 1)."""
-    return colour if colour.shape[-1] == 1 else (colour @ _LUMA)[..., None]
+    # BLAS rounds a strided product otherwise, and maps beside the colours would change them.
+    return colour if colour.shape[-1] == 1 else (np.ascontiguousarray(colour) @ _LUMA)[..., None]
 
 
 def with_channels(colour: np.ndarray, channels: int) -> np.ndarray:
@@ -120,41 +125,100 @@ def with_channels(colour: np.ndarray, channels: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Encoding:
-    """How stored samples map to [0, 1]. Floats outside that range, such as heights, are scaled."""
+    """How stored samples map to 0 to 1: by the range that they use, not that of their type.
+
+    So every threshold in a task means the same for 12 bits, a dark picture and heights in metres.
+
+    Attributes
+    ----------
+    black, white
+        The samples that become 0 and 1.
+    extremes
+        The lowest and the highest sample. Outliers beyond black and white are compressed.
+    normals
+        Whether pixels are unit vectors, and must be so again when they are encoded.
+    """
 
     dtype: np.dtype
     black: float
     white: float
+    extremes: ranges.Span | None = None
+    normals: bool = False
 
     @classmethod
-    def of(cls, samples: np.ndarray, name: str, known: np.ndarray | None = None) -> Self:
+    def of(
+        cls, samples: np.ndarray, name: str, known: np.ndarray | None = None, is_map: bool = False
+    ) -> Self:
         """Find the encoding from the `known` pixels, which must be finite."""
-        if samples.dtype.kind != "f":
-            return cls(samples.dtype, 0.0, full_scale(samples.dtype))
-        samples, where = np.atleast_3d(samples), True if known is None else known[..., None]
-        black = float(samples.min(initial=0.0, where=where))
-        white = float(samples.max(initial=1.0, where=where))
-        if not -_NO_DATA < black <= white < _NO_DATA:
+        samples = np.atleast_3d(samples)
+        known = np.ones(samples.shape[:2], bool) if known is None else known
+        extremes = ranges.extremes(samples, known)
+        if not -_NO_DATA < extremes[0] <= extremes[1] < _NO_DATA:
             raise InputError(f"{name} has NaN, infinite or no-data pixels: mask or replace them")
-        return cls(samples.dtype, black, white)
+        some, full = ranges.survey(samples, known), full_scale(samples.dtype)
+        if are_normals(some / full, extremes[0] < 0, tangent_space=not is_map):
+            black, white = -1.0 if extremes[0] < 0 else 0.0, max(full, extremes[1])
+            return cls(samples.dtype, min(black, extremes[0]), white, normals=True)
+        low, high = ranges.without_outliers(samples, known, some, extremes)
+        if low == high:
+            return cls(samples.dtype, min(low, 0), max(high, 0) if high else full, extremes)
+        # Light starts at zero. Values far from there, such as heights, still get half the range.
+        return cls(samples.dtype, max(min(low, 0), 2 * low - high), high, extremes)
+
+    @classmethod
+    def of_alpha(cls, dtype: np.dtype) -> Self:
+        return cls(dtype, 0.0, full_scale(dtype))
+
+    def is_like(self, other: "Encoding") -> bool:
+        """Whether the two seem to give the same meaning to the same share of their types' range."""
+        mine, theirs = (max(-e.black, e.white) / full_scale(e.dtype) for e in (self, other))
+        return mine / _ALIKE < theirs < mine * _ALIKE
 
     def shared_with(self, others: "Iterable[Encoding]") -> Self:
-        """For floats, widened to the range of other floats, so that equal values stay equal."""
-        if self.dtype.kind != "f":
-            return self
-        floats: list[Encoding] = [self, *(other for other in others if other.dtype.kind == "f")]
-        return type(self)(
-            self.dtype, min(each.black for each in floats), max(each.white for each in floats)
-        )
+        """Widened to the range of others, so that equal values stay equal."""
+        ends = np.array([self._ends_as(self.dtype), *(e._ends_as(self.dtype) for e in others)])
+        (black, _, lowest, _), (_, white, _, highest) = ends.min(0).tolist(), ends.max(0).tolist()
+        return replace(self, black=black, white=white, extremes=(lowest, highest))
+
+    def _ends_as(self, dtype: np.dtype) -> np.ndarray:
+        ends = (self.black, self.white, *(self.extremes or (self.black, self.white)))
+        return np.multiply(ends, full_scale(dtype)) / full_scale(self.dtype)
+
+    @property
+    def limits(self) -> ranges.Span:
+        """Of a result. Sharpening may pass the extremes of a photograph, but not of heights."""
+        if self.extremes is None:
+            return self.black, self.white
+        (lowest, highest), full = self.extremes, full_scale(self.dtype)
+        if self.dtype.kind == "f":
+            return (0.0, 1.0) if 0 <= lowest <= highest <= 1 else self.extremes
+        return 0.0, min((full, *(white for white in _SENSOR_WHITES if white >= highest)))
+
+    @property
+    def _has_outliers(self) -> bool:
+        lowest, highest = self.extremes or (self.black, self.white)
+        return lowest < self.black or highest > self.white
 
     def decode(self, samples: np.ndarray) -> np.ndarray:
-        """A new, contiguous float32 array in [0, 1]."""
+        """A new, contiguous float32 array."""
         shifted = samples - np.float64(self.black) if self.black else samples
-        return np.multiply(shifted, 1 / (self.white - self.black), dtype=np.float32, order="C")
+        # Rounded only once, so that the same picture at another scale gives the same bits.
+        precision, values = np.result_type(shifted, np.float32), np.empty(samples.shape, np.float32)
+        np.divide(shifted, self.white - self.black, out=values, dtype=precision)
+        if self._has_outliers:
+            ranges.compress(values)
+        return values
 
     def encode(self, values: np.ndarray) -> np.ndarray:
-        """Samples of the original type, clipped to its range."""
-        samples = np.clip(values, 0, 1)
-        samples *= self.white - self.black
-        samples += self.black if self.dtype.kind == "f" else 0.5
+        """Samples of the original type, within the limits."""
+        values = ranges.expanded(values) if self._has_outliers else values
+        precision = np.result_type(values.dtype, self.dtype)
+        samples = np.multiply(values, self.white - self.black, dtype=precision)
+        if self.black:
+            samples += self.black
+        if self.normals:
+            restore_length(samples, self.black < 0, full_scale(self.dtype))
+        samples.clip(*self.limits, out=samples)
+        if self.dtype.kind != "f":
+            samples += 0.5
         return samples.astype(self.dtype, copy=False)

@@ -22,7 +22,14 @@ from texsynth.jobs.holes import marked
 from texsynth.jobs.job import Job, Progress
 from texsynth.jobs.layers import Layers, Planes
 from texsynth.jobs.loading import load, load_map, load_sources, usable
-from texsynth.jobs.settings import DrawBasis, Fill, PictureSettings, SuperResolve, Synthesize
+from texsynth.jobs.settings import (
+    DrawBasis,
+    Fill,
+    PictureSettings,
+    SuperResolve,
+    Synthesize,
+    WithMaps,
+)
 from texsynth.jobs.values import NO_MASK
 from texsynth.synthesis.result import Result
 
@@ -48,7 +55,7 @@ def prepare(settings: PictureSettings, job: Job) -> Work:
 @prepare.register
 def _super_resolve(settings: SuperResolve, job: Job) -> Work:
     low = load(settings.input)
-    outputs = {settings.output: low}
+    outputs = {settings.output: low, **_companions(settings, low)}
     least = tuple(int(side * (settings.scale or 1)) for side in low.pixels.shape[:2])
     _check_outputs(outputs, settings.size or least)
     if settings.confidence:
@@ -67,15 +74,13 @@ def _super_resolve(settings: SuperResolve, job: Job) -> Work:
                 scale=settings.scale,
                 shape=settings.size,
                 views=views,
+                also=[plane for _, plane in maps],
                 tileable=settings.tileable,
                 window=settings.window,
                 quality=settings.quality,
                 seed=settings.seed,
                 progress=progress,
             )
-            shape = result.image.shape[:2]
-            bands = (texsynth.super_resolve(plane, shape=shape).image for _, plane in maps)
-            result = replace(result, maps=tuple(bands))
         pictures = _rebuilt(outputs, result, Layers.enlarged)
         if settings.confidence and result.confidence is not None:
             pictures[settings.confidence] = Picture(result.confidence)
@@ -94,10 +99,7 @@ def _fill(settings: Fill, job: Job) -> Work:
     check_output(settings.output, like)
     if settings.debug_dir:
         check_writable(os.path.join(settings.debug_dir, "stage.png"))
-    companions = {
-        to: load_map(path, image)
-        for path, to in zip(settings.also, settings.also_output, strict=True)
-    }
+    companions = _companions(settings, image)
     _check_outputs(companions, given.pixels.shape)
     outputs = {settings.output: image, **companions}
     maps = _named_maps(outputs, lambda layers: layers.planes_to_fill)
@@ -212,6 +214,12 @@ def _draw_basis(settings: DrawBasis, job: Job) -> Work:
 
 
 _Maps = Sequence[tuple[str, np.ndarray]]  # Each with the name of its file.
+
+
+def _companions(settings: WithMaps, picture: Layers) -> dict[str, Layers]:
+    """A picture's maps, by the paths of their results."""
+    pairs = zip(settings.also, settings.also_output, strict=True)
+    return {to: load_map(path, picture) for path, to in pairs}
 
 
 def _named_maps(

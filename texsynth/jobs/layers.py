@@ -25,7 +25,7 @@ class Layers:
 
     @cached_property
     def planes(self) -> list[np.ndarray]:
-        """The pixels, then each data channel. A void holds the nearest real values."""
+        """The pixels, then each data channel. In a map, a void holds the nearest real values."""
         void = self.picture.void
         planes = [_for_task(plane) for plane in (self.picture.pixels, *self.picture.bands)]
         if void is None:
@@ -39,8 +39,12 @@ class Layers:
         if not self.is_map:
             alpha, opaque = alpha_of(planes[0]), planes[0].dtype.type(full_scale(planes[0].dtype))
             planes[0] = np.dstack(
-                [colour_of(planes[0]), ~void * (opaque if alpha is None else alpha)]
+                [
+                    colour_of(planes[0]),
+                    np.broadcast_to(opaque if alpha is None else alpha, void.shape),
+                ]
             )
+            planes[0][void] = 0
         return planes
 
     @property
@@ -63,6 +67,7 @@ class Layers:
             # These are measurements, and the overshoot of sharpening is none.
             for plane, own in zip(planes, self.planes, strict=True):
                 values, limits = colour_of(plane), colour_of(own)
+                limits = limits if given.void is None else limits[~given.void]
                 values.clip(limits.min(), limits.max(), out=values)
         old, new = given.pixels.shape, planes[0].shape
         picture = self._stored(planes, given.metadata.scaled(new[1] / old[1], new[0] / old[0]))

@@ -75,7 +75,7 @@ class WithMaps(Search):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SuperResolve(WithSources):
+class SuperResolve(WithMaps, WithSources):
     """Sharpen a facade, with detail from a close photograph.
 
     The source may show only part of the facade, from another position and in other light. Where

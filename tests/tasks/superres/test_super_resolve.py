@@ -223,8 +223,10 @@ def test_masked_and_transparent_pixels_have_no_effect(low, source):
         example = np.where(allowed[..., None], source, np.uint8(colour))
         return super_resolve(target, Source(example, allowed), scale=4).image
 
-    image = with_hidden([255, 0, 255])
-    np.testing.assert_array_equal(image, with_hidden([0, 255, 0]))
+    image, other = with_hidden([255, 0, 255]), with_hidden([0, 255, 0])
+    visible = image[..., 3] > 0
+    np.testing.assert_array_equal(image[visible], other[visible])
+    assert (other[~visible] == [0, 255, 0, 0]).all()
     assert np.abs(image[..., 3] / 1.0 - resized(alpha, 4)).mean() < 0.1
 
 

@@ -11,7 +11,7 @@ from texsynth.defaults import GROW, QUALITY, SEED, Quality
 from texsynth.errors import InputError
 from texsynth.imaging.companions import Companion
 from texsynth.imaging.masks import as_mask
-from texsynth.imaging.morphology import bounds, dilate
+from texsynth.imaging.morphology import grown
 from texsynth.imaging.pictures import (
     Encoding,
     ImageLike,
@@ -32,12 +32,14 @@ from texsynth.tasks.arguments import (
     opaque_pixels,
 )
 from texsynth.tasks.fill.effort import EFFORTS
+from texsynth.tasks.fill.erased import erased_within, with_soft_edge
 from texsynth.tasks.fill.filler import Filler
 from texsynth.tasks.fill.portions import portions, surroundings
+from texsynth.tasks.fill.rim import leftover_rim
 from texsynth.tasks.fill.sources import OtherPhotograph
 from texsynth.tasks.photographs import describe, overlaps_of, placed_on, read_photographs
+from texsynth.tasks.scaling import on_one_scale
 
-_SOFT_EDGE = 8  # Pixels over which an eraser's edge may fade.
 _WINDOWS = range(3, 49)  # Larger ones make the covariance slow, and match nothing better.
 
 
@@ -64,10 +66,11 @@ def fill_holes(
     Parameters
     ----------
     image
-        (H, W[, C]) uint8, uint16 or float, or a PIL image. Transparent pixels are never copied.
+        (H, W[, C]) uint8, uint16 or float, or a PIL image. Transparent pixels and a flat surround
+        are never copied.
     hole
-        (H, W), true or white where to fill. None fills the transparent pixels. Alpha is kept,
-        unless the whole hole is transparent: then it becomes opaque.
+        (H, W), true or white where to fill. None fills the transparent pixels. A hole that is
+        all transparent, or an erased area within it, becomes opaque; other alpha is kept.
     sources
         Other photographs to copy from, each optionally a `Source` with a mask.
     avoid
@@ -95,16 +98,20 @@ def fill_holes(
     if window is not None and not (isinstance(window, Integral) and window in _WINDOWS):
         raise InputError(f"window is {window!r}: give {_WINDOWS[0]} to {_WINDOWS[-1]} pixels")
     samples = as_array(image, "the image")
-    opaque = opaque_pixels(samples)
-    marked = (
-        _transparent(samples, opaque) if hole is None else as_mask(hole, samples.shape, "the mask")
-    )
-    erased = hole is None or (alpha_of(samples) is not None and not opaque[marked].any())
-    marked = _grown(marked, grow)
+    opaque, alpha = opaque_pixels(samples), alpha_of(samples)
+    if hole is not None:
+        marked = as_mask(hole, samples.shape, "the mask")
+    elif alpha is not None:
+        marked = with_soft_edge(~opaque, alpha)
+    else:
+        raise InputError("the image has no transparent pixels to fill: give a mask")
+    all_erased = hole is None or (alpha is not None and not opaque[marked].any())
+    marked = grown(marked, grow)
     usable = ~marked
     if avoid is not None:
         usable &= ~as_mask(avoid, samples.shape, "the avoid mask")
-    Encoding.of(samples, "the image", usable)  # Refuses NaN in transparent pixels and alpha too.
+    if samples.dtype.kind == "f":
+        Encoding.of(samples, "the image", usable)  # Refuses NaN where transparent, and in alpha.
     usable &= opaque
     known = usable.copy() if avoid is None else ~marked & opaque & with_data(samples)
     companions = [Companion.of(m, usable, f"map {n}") for n, m in enumerate(as_list(also), 1)]
@@ -114,7 +121,10 @@ def fill_holes(
     if companions and others:
         raise InputError("companion maps cannot follow a copy from a source: give one or the other")
     result, maps = samples.copy(), tuple(companion.samples for companion in companions)
-    target, colour = Raster.of(result, usable, "the image"), colour_of(result)
+    colour = colour_of(result)
+    target, others = on_one_scale(
+        Raster(colour, usable, Encoding.of(colour, "the image", known)), others
+    )
     found = placed_on(target, others, (1.0, 1.0))
     overlaps = overlaps_of(found, target.shape)
     if not marked.any():
@@ -129,9 +139,14 @@ def fill_holes(
             "the picture is transparent outside the mask: there is nothing to copy from"
         )
 
+    # What a tight mask left is filled too, so that it guides nothing, and is then put back.
+    rim = leftover_rim(Raster(colour, known, target.encoding), marked)
+    at, wider = np.divmod(np.flatnonzero(rim), rim.shape[1]), marked | rim
+    kept = [(layer, layer[at]) for layer in (result, *maps)]
+    known[at] = usable[at] = False
     filler = Filler(
         colour,
-        Encoding.of(colour, "the image", known),
+        target.encoding,
         companions,
         known,
         usable,
@@ -145,9 +160,9 @@ def fill_holes(
         seed,
         trace,
     )
-    for portion in surroundings(marked) if any(found) else ():
+    for portion in surroundings(wider) if any(found) else ():
         filler.reveal(portion)
-    rest, area = marked & ~known, int(np.count_nonzero(marked))
+    rest, area = wider & ~known, int(np.count_nonzero(wider))
     done, own = area - np.count_nonzero(rest), 0
 
     def report(share: float) -> None:
@@ -160,8 +175,11 @@ def fill_holes(
         report(1)
     if not rest.any():
         report(1)
+    for layer, values in kept:
+        layer[at] = values
     if (alpha := alpha_of(result)) is not None:
-        alpha[marked if erased else marked & ~np.isfinite(alpha)] = full_scale(alpha.dtype)
+        erased = marked if all_erased else erased_within(marked, alpha, opaque)
+        alpha[erased | (marked & ~np.isfinite(alpha))] = full_scale(alpha.dtype)
     return Result(
         result,
         maps,
@@ -180,22 +198,6 @@ def _notes(filler: Filler, area: int) -> tuple[str, ...]:
         for number, source in enumerate(filler.sources, 1)
     ]
     return (*notes, *(note for _, note in sorted(filler.findings)[-1:]))
-
-
-def _transparent(samples: np.ndarray, opaque: np.ndarray) -> np.ndarray:
-    """The transparent pixels, with the half-erased ones around them."""
-    alpha = alpha_of(samples)
-    if alpha is None:
-        raise InputError("the image has no transparent pixels to fill: give a mask")
-    return _grown(~opaque, _SOFT_EDGE) & ~(alpha >= full_scale(alpha.dtype))
-
-
-def _grown(mask: np.ndarray, pixels: int) -> np.ndarray:
-    if not pixels or not mask.any():
-        return mask
-    box, grown = bounds(mask, pixels), np.zeros(mask.shape, bool)
-    grown[box] = dilate(mask[box], pixels)
-    return grown
 
 
 def _as_corners(corners: ArrayLike) -> np.ndarray:

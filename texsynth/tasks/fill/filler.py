@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import ndimage
 
 from texsynth.errors import InputError
 from texsynth.imaging.companions import Companion, split_among
@@ -10,6 +11,7 @@ from texsynth.imaging.morphology import all_in_window, dilate
 from texsynth.imaging.pictures import Encoding
 from texsynth.imaging.pyramid import View, halve_mask
 from texsynth.imaging.raster import Raster
+from texsynth.imaging.surround import flat_surround
 from texsynth.registration.hidden import Sighting
 from texsynth.runtime.threads import parallel_map
 from texsynth.synthesis.result import Progress
@@ -28,6 +30,7 @@ _COARSEST_CHEAP = 3  # ...or, past this level, on the one before, which then cos
 _SMALLEST_WINDOW = 3  # The least that has a pixel inside its rim.
 _ENOUGH = 0.1  # Share of the usable pixels at which a window must fit, or it is too large.
 _ENOUGH_RIM = 0.5  # Share of a hole's rim that can guide its fill without the avoided rest.
+_IN_SURROUND = 0.75  # Share of a hole's rim past which it lies in the surround, not the picture.
 _TYPICAL_MISFIT = 0.06  # A mismatch on the rim that makes a fill as likely wrong as right.
 
 
@@ -80,6 +83,23 @@ class Filler:
             self._keep({"sources": trace.draw_sources(picture[0], origins)})
 
     def fill(self, portion: Portion, progress: Progress) -> None:
+        """Fill a portion as if a flat surround were transparent, but for the holes in that."""
+        box, known, usable = portion.box, self.known[portion.box], self.usable[portion.box]
+        surround = flat_surround(Raster(self.colour[box], known, self.encoding))
+        if surround is None:
+            self._fill(portion, progress)
+            return
+        outer = _bordering_on(surround, portion.hole, known)
+        if outer.any():
+            self._fill(Portion(box, outer), lambda share: None)
+        if (inner := portion.hole & ~outer).any():
+            surround |= outer
+            allowed = usable[surround]
+            known[surround] = usable[surround] = False
+            self._fill(Portion(box, inner), progress)
+            known[surround], usable[surround] = True, allowed
+
+    def _fill(self, portion: Portion, progress: Progress) -> None:
         box, hole = portion.box, portion.hole.copy()
         pixels, origins = exact_copies(self.colour[box], self.known[box], self.usable[box], hole)
         if len(pixels):
@@ -181,3 +201,10 @@ class Filler:
             f"the mask leaves nothing to copy from: no {size}x{size} window lies clear of the hole "
             "and of what is avoided or transparent; mask less, or give a source"
         )
+
+
+def _bordering_on(area: np.ndarray, hole: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """The connected parts of the hole whose known rim lies mostly in `area`."""
+    labels, count = ndimage.label(dilate(hole, 1))
+    within, rim = (np.bincount(labels[where], minlength=count + 1) for where in (area, known))
+    return hole & (within > _IN_SURROUND * rim)[labels]

@@ -77,5 +77,4 @@ def _finish(
     for y in range(start, stop):
         row, scale, extra, out = band[y - top], strength[y // zoom], grain[y], result[y]
         for x in range(width):
-            value = row[x] + share * scale[x] * extra[x] / (one + limit * abs(extra[x]))
-            out[x] = min(max(value, np.float32(0)), one)
+            out[x] = row[x] + share * scale[x] * extra[x] / (one + limit * abs(extra[x]))

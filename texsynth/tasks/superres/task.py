@@ -10,19 +10,30 @@ import numpy as np
 from texsynth import defaults
 from texsynth.defaults import MAX_SCALE, MIN_SCALE, Quality, Tiling
 from texsynth.errors import InputError
+from texsynth.imaging.companions import Companion
 from texsynth.imaging.morphology import all_in_window
-from texsynth.imaging.pictures import ImageLike, alpha_of, as_array, size_text
+from texsynth.imaging.pictures import (
+    ImageLike,
+    alpha_of,
+    as_array,
+    colour_of,
+    pixels_at,
+    size_text,
+    with_data,
+)
 from texsynth.imaging.raster import Raster
 from texsynth.runtime.threads import parallel_map, serial_blas, thread_count
 from texsynth.synthesis.result import Progress, Result
 from texsynth.tasks.arguments import (
     Sources,
+    as_list,
     as_shape,
     check_count,
     check_effort,
     wrapped_axes,
 )
 from texsynth.tasks.photographs import Photograph, read_photographs
+from texsynth.tasks.scaling import on_one_scale
 from texsynth.tasks.superres.effort import EFFORTS, Effort
 from texsynth.tasks.superres.examples import room_needed
 from texsynth.tasks.superres.guide import Guide
@@ -42,6 +53,7 @@ def super_resolve(
     scale: float | None = None,
     shape: Sequence[int] | None = None,
     views: Sources = (),
+    also: ImageLike | Sequence[ImageLike] = (),
     tileable: bool | Tiling = False,
     window: int | None = None,
     quality: Quality = defaults.QUALITY,
@@ -53,7 +65,8 @@ def super_resolve(
     Parameters
     ----------
     low
-        Grey or RGB, with or without alpha; uint8, uint16 or float.
+        Grey or RGB, with or without alpha; uint8, uint16 or float. The colour under zero alpha is
+        enlarged too, and has no effect on the rest.
     sources
         Sharp pictures, each optionally a `Source` with a mask or points. One that shows the same
         wall, from wherever, is found in `low` and gives its real detail; any other is taken to be
@@ -63,6 +76,9 @@ def super_resolve(
         result takes the resolution of the sharpest source that overlaps.
     views
         Other small pictures of the same facade, from slightly different positions.
+    also
+        Companion maps of the size of `low`, enlarged into `Result.maps`. They gain the picture's
+        new detail where their own follows it.
     tileable
         True, "x" or "y" if `low` tiles in those directions, so that the result does too.
     window
@@ -83,24 +99,30 @@ def super_resolve(
     low = as_array(low, "the picture")
     target = Raster.of(low, _visible(low), "the picture", wrapped_axes(tileable))
     scales = _requested_scales(target, scale, shape)
+    maps = [
+        Companion.of(m, np.ones(target.shape, bool), f"map {n}")
+        for n, m in enumerate(as_list(also), 1)
+    ]
     others = read_photographs(sources, "source", target.shape)
-    scene = Scene.survey(target, others, read_photographs(views, "view", target.shape), scales)
+    scene = _survey(target, others, read_photographs(views, "view", target.shape), scales)
     report(0.05)
-    effort, guide = _with_window(EFFORTS[quality], window), Guide(scene.degradation, window)
-    _check_room(others, room_needed(guide, effort) * scene.shape[0] / (len(low) * scene.zoom))
-    teachers = teachers_for(scene, guide, effort, seed)
-    canvas = Canvas.like(low, scene)
-    tiles = tiles_of(scene, math.ceil(max(each.size for each in effort.passes) / guide.density))
-    together = min(thread_count(), _MAX_TILES_AT_ONCE)
-    for done in range(0, len(tiles), together):
-        report((done + 0.5) / (len(tiles) + 0.5))
-        parallel_map(
-            lambda tile: canvas.paint(tile, teachers, effort), tiles[done : done + together]
-        )
+    effort = _with_window(EFFORTS[quality], window)
+    needed = room_needed(Guide(scene.degradation, window), effort)
+    _check_room(others, needed * scene.shape[0] / (len(low) * scene.zoom))
+    canvas, beneath = Canvas.like(low, maps, scene), _beneath(target)
+    share = 0.5 if isinstance(beneath, Raster) else 1.0
+    _paint(canvas, effort, window, seed, lambda done: report(0.05 + 0.95 * share * done))
+    if isinstance(beneath, Raster):
+        ratios = scene.shape[0] / len(low), scene.shape[1] / low.shape[1]
+        hidden = replace(canvas, scene=_survey(beneath, others, [], ratios), beneath=True)
+        _paint(hidden, effort, window, seed, lambda done: report(1 - 0.95 * share * (1 - done)))
+    elif beneath is not None:
+        np.copyto(colour_of(canvas.image), beneath, where=canvas.image[..., -1:] == 0)
     report(1.0)
     doubt = 1 - float(canvas.confidence[:: scene.zoom, :: scene.zoom].mean()) / 255
     return Result(
         canvas.image,
+        tuple(result for _, result in canvas.maps),
         confidence=canvas.confidence,
         doubt=doubt,
         notes=scene.notes,
@@ -108,10 +130,51 @@ def super_resolve(
     )
 
 
+def _survey(
+    target: Raster,
+    sources: list[Photograph],
+    views: list[Photograph],
+    scales: tuple[float, float] | None,
+) -> Scene:
+    target, others = on_one_scale(target, sources + views)
+    return Scene.survey(target, others[: len(sources)], others[len(sources) :], scales)
+
+
+def _paint(canvas: Canvas, effort: Effort, window: int | None, seed: int, report: Progress) -> None:
+    scene = canvas.scene
+    guide = Guide(scene.degradation, window)
+    teachers = teachers_for(scene, guide, effort, seed)
+    tiles = tiles_of(scene, math.ceil(max(each.size for each in effort.passes) / guide.density))
+    together = min(thread_count(), _MAX_TILES_AT_ONCE)
+    for done in range(0, len(tiles), together):
+        report((done + 0.5) / (len(tiles) + 0.5))
+        parallel_map(
+            lambda tile: canvas.paint(tile, teachers, effort), tiles[done : done + together]
+        )
+
+
+def _beneath(target: Raster) -> Raster | np.ndarray | None:
+    """What lies under zero alpha: a picture, as when alpha holds gloss; one colour; or nothing.
+
+    A picture is enlarged in a pass of its own, so that it cannot reach a visible pixel.
+    """
+    if target.known.all():
+        return None
+    known = with_data(target.samples)
+    hidden = pixels_at(target.samples, known & ~target.known)
+    if (hidden == hidden[:1]).all():
+        return hidden[0] if len(hidden) else None
+    return Raster.of(target.samples, known, "the picture", target.wraps)
+
+
 def _visible(low: np.ndarray) -> np.ndarray:
     """The colour of a partly transparent pixel shows in the result, so it counts."""
     alpha = alpha_of(low)
-    return np.ones(low.shape[:2], bool) if alpha is None else alpha > 0
+    if alpha is None:
+        return np.ones(low.shape[:2], bool)
+    if not with_data(alpha).all():
+        raise InputError("the picture's alpha has NaN, infinite or no-data pixels: replace them")
+    return alpha > 0
 
 
 def _requested_scales(

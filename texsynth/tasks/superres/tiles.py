@@ -1,4 +1,4 @@
-"""Cutting the work into tiles, and putting colour and alpha back on each."""
+"""Cutting the work into tiles, and putting colour, alpha and maps back on each."""
 
 import itertools
 import math
@@ -6,15 +6,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import cv2
 import numpy as np
 
-from texsynth.imaging.pictures import Encoding, alpha_of, colour_of
+from texsynth.imaging.companions import Companion
+from texsynth.imaging.morphology import dilate
+from texsynth.imaging.pictures import Encoding, alpha_of, colour_of, luma
+from texsynth.imaging.raster import Raster
 from texsynth.imaging.resample import Taps, apply_taps, cubic
 from texsynth.registration.placement import Box
 from texsynth.runtime.threads import in_bands, side_by_side
 from texsynth.tasks.superres.chroma import chroma_of, crisped
 from texsynth.tasks.superres.effort import Effort
 from texsynth.tasks.superres.examples import Examples
+from texsynth.tasks.superres.maps import gains_on
 from texsynth.tasks.superres.scene import Scene
 from texsynth.tasks.superres.sharpen import sharpen
 
@@ -23,6 +28,7 @@ _ALIGNED = 4  # Tiles start at multiples of every stride, so that neighbours use
 _MARGIN = 12  # Small pixels of context: as far as a window and its neighbours reach.
 _FRAME_MARGIN = 8  # Beyond the frame there is only a mirror image to see.
 _BAND_ROWS = 64
+_FLAT_REACH = 2  # Of bicubic interpolation, in small pixels.
 
 
 @dataclass(frozen=True)
@@ -55,27 +61,42 @@ def tiles_of(scene: Scene, window: int) -> list[Tile]:
 
 @dataclass(frozen=True, eq=False)
 class Canvas:
-    """The result, to which tiles are painted in any order."""
+    """The result, to which tiles are painted in any order.
+
+    With `beneath`, only the colour under zero alpha is painted.
+    """
 
     scene: Scene
     alpha: np.ndarray | None  # The target's.
     image: np.ndarray
     confidence: np.ndarray
+    maps: tuple[tuple[Raster, np.ndarray], ...]  # Each with its result.
+    beneath: bool = False
 
     @classmethod
-    def like(cls, low: np.ndarray, scene: Scene) -> Self:
-        image = np.empty(scene.shape + low.shape[2:], low.dtype)
-        return cls(scene, alpha_of(low), image, np.empty(scene.shape, np.uint8))
+    def like(cls, low: np.ndarray, maps: Sequence[Companion], scene: Scene) -> Self:
+        def blank(given: np.ndarray) -> np.ndarray:
+            return np.empty(scene.shape + given.shape[2:], given.dtype)
+
+        known, wraps = np.broadcast_to(True, scene.target.shape), scene.target.wraps
+        pairs = tuple(
+            (Raster(np.atleast_3d(each.samples), known, each.encoding, wraps), blank(each.samples))
+            for each in maps
+        )
+        return cls(scene, alpha_of(low), blank(low), np.empty(scene.shape, np.uint8), pairs)
 
     def paint(self, tile: Tile, teachers: Sequence[Examples], effort: Effort) -> None:
+        if self.beneath and self.image[*tile.area, -1].all():
+            return
         target, noise = self.scene.target, self.scene.degradation.noise
         low = target.crop(*tile.box, target.samples.shape[2])
-        sharp, chroma, (down, across) = side_by_side(
+        sharp, (chroma, flat), taps = side_by_side(
             lambda: sharpen(low, tile.box, self.scene, teachers, effort),
-            lambda: crisped(chroma_of(low[0]), noise),
+            lambda: (crisped(chroma_of(low[0]), noise), _flat(low[0]) & low[1][..., None]),
             lambda: self._taps(tile, 1),
         )
-        colour = colour_of(self.image)[tile.area]
+        (down, across), (rows, columns) = taps, map(_nearest, taps)
+        colour, given = colour_of(self.image)[tile.area], target.cut(target.samples, *tile.box)
         brightness = self._fitted(sharp.brightness, tile)
         tint = None if sharp.chroma is None else self._fitted(sharp.chroma, tile)
 
@@ -86,19 +107,46 @@ class Canvas:
                 band[..., channel] += brightness[start:stop]
             if tint is not None:
                 band += tint[start:stop]
-            colour[start:stop] = target.encoding.encode(band)
+            samples, near = target.encoding.encode(band), rows[start:stop]
+            if flat[near].any():  # The detail of the brightness is not that channel's.
+                values, where = (each[near].take(columns, 1) for each in (given, flat))
+                np.copyto(samples, values, where=where)
+            hidden = self.image[*tile.area, -1:][start:stop] == 0 if self.beneath else True
+            np.copyto(colour[start:stop], samples, where=hidden)
 
         in_bands(paint_band, len(brightness), _BAND_ROWS)
-        rows, columns = _nearest(down), _nearest(across)
+        if self.beneath:
+            return
         confidence = np.rint(255 * sharp.confidence).astype(np.uint8)
         self.confidence[tile.area] = confidence[:, columns][rows]
         if self.alpha is not None:
-            alpha = target.cut(self.alpha, *tile.box)
-            encoding = Encoding.of(alpha, "the picture's alpha")
-            enlarged = (
-                apply_taps(encoding.decode(alpha) - 1, down, across) + 1
-            )  # Opaque stays exact.
-            self.image[*tile.area, -1] = encoding.encode(enlarged)
+            encoding = Encoding.of_alpha(self.alpha.dtype)
+            clearness = 1 - encoding.decode(target.cut(self.alpha, *tile.box))  # Opaque is exact.
+            alpha = encoding.encode(1 - apply_taps(clearness, *taps))
+            # Nor may rounding make a transparent float visible.
+            alpha[~dilate(clearness < 1, _FLAT_REACH)[rows][:, columns]] = 0
+            self.image[*tile.area, -1] = alpha
+        if self.maps:
+            self._paint_maps(tile, luma(low[0]), low[1], brightness[..., None], taps)
+
+    def _paint_maps(
+        self,
+        tile: Tile,
+        grey: np.ndarray,
+        known: np.ndarray,
+        brightness: np.ndarray,
+        taps: tuple[Taps, Taps],
+    ) -> None:
+        noise, (rows, columns) = self.scene.degradation.noise, map(_nearest, taps)
+        detail = brightness - apply_taps(crisped(grey, noise), *taps)
+        for small, result in self.maps:
+            given = small.cut(small.samples, *tile.box)
+            values = small.encoding.decode(given)
+            gains = gains_on(grey, values) * known[..., None]
+            enlarged = apply_taps(crisped(values, noise), *taps) + apply_taps(gains, *taps) * detail
+            samples = small.encoding.encode(enlarged)
+            np.copyto(samples, given[rows][:, columns], where=_flat(values)[rows][:, columns])
+            np.atleast_3d(result)[tile.area] = samples
 
     def _fitted(self, sharp: np.ndarray, tile: Tile) -> np.ndarray:
         """The tile's area of the result, from its box at the scene's zoom."""
@@ -120,6 +168,12 @@ class Canvas:
             return Taps.at(centres, lambda x: _lanczos(x / step), 3 * step, len(span) * zoom)
 
         return along(0), along(1)
+
+
+def _flat(pixels: np.ndarray) -> np.ndarray:
+    """Where a channel is constant as far as interpolation reaches, and so must stay so."""
+    square = np.ones((2 * _FLAT_REACH + 1,) * 2, np.uint8)
+    return cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, square).reshape(pixels.shape) == 0
 
 
 def _nearest(taps: Taps) -> np.ndarray:

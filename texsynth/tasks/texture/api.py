@@ -19,6 +19,8 @@ from texsynth.imaging.pictures import (
     with_channels,
 )
 from texsynth.imaging.pyramid import View
+from texsynth.imaging.raster import Raster
+from texsynth.imaging.surround import flat_surround
 from texsynth.runtime.threads import serial_blas
 from texsynth.synthesis.result import Progress, Result
 from texsynth.tasks.arguments import (
@@ -56,7 +58,7 @@ def synthesize(
     ----------
     example
         A picture, a `Source` with a mask, or a list of them. The first sets the result's dtype and
-        channels. Transparent pixels are never copied.
+        channels. Transparent pixels and a flat surround are never copied.
     shape
         The result's (height, width).
     tileable
@@ -85,10 +87,16 @@ def synthesize(
         raise InputError("there is no example: give at least one picture")
     first = examples[0][0]
     companions = _read_companions(also, [usable for _, usable in examples])
-    encodings = [
-        Encoding.of(image, f"example {n}", usable) for n, (image, usable) in enumerate(examples, 1)
-    ]
-    encodings = [encoding.shared_with(encodings) for encoding in encodings]
+    encodings = _shared(
+        [
+            Encoding.of(colour_of(image), f"example {n}", usable)
+            for n, (image, usable) in enumerate(examples, 1)
+        ]
+    )
+    whole = examples[0][1].copy()  # A picture that is kept keeps its surround too.
+    for (image, usable), encoding in zip(examples, encodings, strict=True):
+        if (surround := flat_surround(Raster(colour_of(image), usable, encoding))) is not None:
+            usable &= ~surround
     views = [
         _decoded(image, usable, first, encoding, maps, f"example {n}")
         for n, ((image, usable), encoding, maps) in enumerate(
@@ -102,15 +110,29 @@ def synthesize(
     report = progress or (lambda share: None)
     colours, channels = colour_of(first).shape[2], np.atleast_3d(first).shape[2]
     values, lattice, doubt = grow(views, colours, canvas, kept, EFFORTS[quality], seed, report)
-    image = encodings[0].encode(values[..., :channels]).reshape(canvas.shape + first.shape[2:])
+    image = encodings[0].encode(values[..., :colours])
+    if channels > colours:
+        image = np.dstack([image, Encoding.of_alpha(first.dtype).encode(values[..., colours])])
+    image = image.reshape(canvas.shape + first.shape[2:])
     maps = split_among(companions[0], values[..., channels:])
     if kept:
         for given, made in zip(
             (first, *(c.samples for c in companions[0])), (image, *maps), strict=True
         ):
-            kept.paste(given, made)
+            made[kept.box][whole] = given[whole]
     report(1.0)
     return Result(image, tuple(maps), doubt=doubt, notes=(lattice.describe(),))
+
+
+def _shared(encodings: list[Encoding]) -> list[Encoding]:
+    """Examples are copied as they are, so within one type, equal values stay equal however dark."""
+    first = encodings[0]
+    alike = [
+        e
+        for e in encodings
+        if e.dtype.kind == first.dtype.kind == "f" or e.dtype == first.dtype or e.is_like(first)
+    ]
+    return [each.shared_with(alike) if each in alike else each for each in encodings]
 
 
 def _read_companions(also: Any, usables: list[np.ndarray]) -> list[list[Companion]]:
@@ -126,9 +148,9 @@ def _read_companions(also: Any, usables: list[np.ndarray]) -> list[list[Companio
     maps = [Companion.of(image, usable, f"map {number}") for number, (image, usable) in numbered]
     for first in range(0, len(maps), len(usables)):
         own = maps[first : first + len(usables)]
-        ranges = [each.encoding for each in own]
+        shared = _shared([each.encoding for each in own])
         maps[first : first + len(usables)] = [
-            replace(each, encoding=each.encoding.shared_with(ranges)) for each in own
+            replace(each, encoding=encoding) for each, encoding in zip(own, shared, strict=True)
         ]
     companions = [maps[number :: len(usables)] for number in range(len(usables))]
     if len({tuple(each.channels for each in own) for own in companions}) > 1:
@@ -150,12 +172,10 @@ def _decoded(
             f"{name} ({size_text(image.shape)}) has no room for a {WINDOW}x{WINDOW} window: "
             "give a larger picture or mask"
         )
-    pixels = encoding.decode(image)
-    layers = [with_channels(colour_of(pixels), colour_of(first).shape[2])]
+    layers = [with_channels(encoding.decode(colour_of(image)), colour_of(first).shape[2])]
     if alpha_of(first) is not None:
-        layers.append(
-            np.ones(usable.shape, np.float32) if (alpha := alpha_of(pixels)) is None else alpha
-        )
+        alpha, scale = alpha_of(image), Encoding.of_alpha(image.dtype)
+        layers.append(np.ones(usable.shape, np.float32) if alpha is None else scale.decode(alpha))
     stack = np.dstack(layers + [each.encoding.decode(each.samples) for each in maps])
     stack[~usable] = 0
     return View(stack, usable, usable)

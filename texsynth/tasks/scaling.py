@@ -1,0 +1,17 @@
+"""One scale of values for a picture and the other photographs that are like it."""
+
+from dataclasses import replace
+
+from texsynth.imaging.raster import Raster
+from texsynth.tasks.photographs import Photograph
+
+
+def on_one_scale(target: Raster, others: list[Photograph]) -> tuple[Raster, list[Photograph]]:
+    """Equal values then stay equal. Another exposure or depth keeps a scale of its own."""
+    pictures = [target, *(other.picture for other in others)]
+    alike = [each.encoding for each in pictures if each.encoding.is_like(target.encoding)]
+    target, *pictures = (
+        replace(each, encoding=each.encoding.shared_with(alike)) if each.encoding in alike else each
+        for each in pictures
+    )
+    return target, [replace(a, picture=b) for a, b in zip(others, pictures, strict=True)]
