@@ -8,6 +8,7 @@ from skimage import data
 
 from texsynth.imaging.blind import guess_degradation
 from texsynth.imaging.degradation import MIN_NOISE, Degradation
+from texsynth.imaging.pictures import Encoding, colour_of, full_scale
 from texsynth.imaging.raster import Raster
 from texsynth.imaging.warp import grid_map, transform
 from texsynth.registration.calibration import calibrate
@@ -19,7 +20,8 @@ def register(target, source, scales):
 
 
 def raster(image):
-    return Raster.of(image, np.ones(image.shape[:2], bool), "x")
+    encoding = Encoding(image.dtype, 0, full_scale(image.dtype))
+    return Raster(colour_of(image), np.ones(image.shape[:2], bool), encoding)
 
 
 @pytest.fixture(scope="module")

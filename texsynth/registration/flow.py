@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from texsynth.imaging.pictures import luma
 from texsynth.imaging.pyramid import band_pass
@@ -36,6 +37,11 @@ def pattern(piece: Piece, contrast: float) -> np.ndarray:
 def local_ncc(mine: np.ndarray, theirs: np.ndarray, sigma: float) -> np.ndarray:
     """The normalised cross-correlation of two patterns around each pixel."""
     return blur(2 * mine * theirs, sigma) / (blur(mine * mine + theirs * theirs, sigma) + _FLAT)
+
+
+def merit(ncc: ArrayLike, area: ArrayLike) -> np.ndarray:
+    """A close match counts for most, but a small one comes by chance more easily."""
+    return np.arctanh(np.clip(ncc, 0, 0.999)) * np.maximum(area, 0) ** 0.2
 
 
 def as_bytes(values: np.ndarray) -> np.ndarray:

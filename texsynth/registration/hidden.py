@@ -1,7 +1,7 @@
 """What a source shows of a part of the target that is hidden, where nothing can be compared.
 
-The two are matched around the hole. The planes found there go on across it as layers, and the
-source's own edges tell which layer each of its pixels belongs to, and what stands in front.
+The two are matched around the hole. The planes found there go on across it as layers, and a
+layer is believed as far as the things that it continues from the rim reach: a column, say.
 """
 
 from dataclasses import dataclass
@@ -10,17 +10,18 @@ from typing import Self
 import cv2
 import numpy as np
 
-from texsynth.imaging.morphology import dilate, distance_to, without_specks, without_thin
+from texsynth.imaging.morphology import bounds, dilate, distance_to, without_specks, without_thin
 from texsynth.imaging.photometry import Exposure
-from texsynth.imaging.pyramid import double, halve, spread
+from texsynth.imaging.pyramid import blur_known, double, halve, spread
 from texsynth.imaging.raster import Raster
 from texsynth.imaging.resample import blur
 from texsynth.registration.layers import fit_layers
 from texsynth.registration.occluders import occluders
-from texsynth.registration.pair import Pair, Warp, looked_up, marked, through
+from texsynth.registration.pair import Pair, Warp, marked, through
 from texsynth.registration.placement import Box, Placement
 from texsynth.registration.segments import random_walk
 from texsynth.registration.stereo import stereo_warp
+from texsynth.runtime.threads import parallel_map
 
 _PIXELS = 160_000  # Stereo costs the cube of the side.
 _RING = 20.0  # Pixels from the hole over which a match loses most of its say.
@@ -31,9 +32,9 @@ _ALIKE = 0.5  # Colours, in standard deviations of the target's.
 _DRIFT = 3.0  # Pixels; a match that a flow moves further than this was wrong.
 _ON_LAYER = 1.5  # Pixels by which a match may miss its layer.
 _BEND_BLUR = 3.0  # σ in pixels; a sharper bend would show in straight lines.
-_NEARER = 4.0  # Pixels of parallax by which a layer stands clear of another.
-_PRIOR = 0.05  # Belief in the main layer, where the source's edges say nothing.
-_FOREIGN = 0.3  # Disbelief in a layer where the source's pixel belongs elsewhere.
+_RIM = 8  # Pixels around the hole from which a layer's fit is carried in.
+_FITS = 0.35  # A difference there, in the units of `_ALIKE`, that leaves a third of the belief.
+_SEEN_TWICE = 0.5  # Disbelief in a pixel of the source that was matched outside the hole.
 _STEP = 0.3  # Slope of a flow past which it is a step in depth, not a slant.
 _SIDEWAYS = np.array([0.0, 1.0, 0.0])  # The epipole, where it makes no difference.
 
@@ -90,10 +91,15 @@ class Sighting:
         colours = pair.standardised(exposure(wall.seen[0]))
         certain = without_specks(best.agreed & (np.max(members, axis=0) > 0.5), 4 * _SPECK)
         occluded = occluders(colours, wall, _in_source(best, certain), flows)
+        matched = _in_source(best, sure)
 
-        owners, matched = _owners(colours, best, sure, members, ring), _in_source(best, sure)
-        explained = (ring * (sure | _alike(wall, exposure))).sum() / (ring * best.overlap).sum()
-        layers = _layers(wall, flows, owners, matched, occluded, explained)
+        def layer(flow: np.ndarray) -> Layer:
+            warp, at = wall.with_flow(flow), pair.indices + flow
+            shown = warp.seen[1] & ~marked(occluded, at)
+            belief = _continued(warp, exposure, shown, hole)
+            return Layer(warp, shown, belief * (1 - _SEEN_TWICE * marked(matched, at)))
+
+        layers = parallel_map(layer, flows)
         return cls(pair, hole, exposure, wall, occluded, layers)
 
 
@@ -145,53 +151,21 @@ def _fitted(plane: np.ndarray, best: Warp, sure: np.ndarray) -> tuple[np.ndarray
     return flow + blur(bend, _BEND_BLUR), members
 
 
-def _carried(best: Warp, where: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The `values` of some of the target's pixels at their places in the source; 0 elsewhere."""
-    landings = (best.pair.indices + best.flow).round().astype(int)
-    where = where & ((landings >= 0) & (landings < where.shape)).all(axis=2)
-    carried = np.zeros_like(values)
-    carried[*landings[where].T] = values[where]
-    return carried
-
-
 def _in_source(best: Warp, where: np.ndarray) -> np.ndarray:
-    return ~without_thin(~_carried(best, where, where), 1)
+    """The places in the source that some of the target's pixels are matched to."""
+    landings = (best.pair.indices + best.flow)[where].round().astype(int)
+    landed = np.zeros_like(where)
+    landed[*landings[((landings >= 0) & (landings < where.shape)).all(axis=1)].T] = True
+    return ~without_thin(~landed, 1)
 
 
-def _owners(
-    colours: np.ndarray,
-    best: Warp,
-    sure: np.ndarray,
-    members: tuple[np.ndarray, ...],
-    ring: np.ndarray,
-) -> np.ndarray:
-    """The (H, W, n) share that each pixel of the source has in each layer."""
-    stacked = np.dstack(members).astype(np.float32)
-    cover, values = halve(_carried(best, sure, sure)), halve(_carried(best, sure, stacked))
-    shares = random_walk(blur(halve(colours), 0.7), cover > 0.5, values / (cover[..., None] + 1e-6))
-    sizes = np.tensordot(ring, stacked, 2)
-    return double(shares, sure.shape) + _PRIOR * sizes / (sizes.max() + 1e-9)
-
-
-def _layers(
-    wall: Warp,
-    flows: tuple[np.ndarray, ...],
-    owners: np.ndarray,
-    matched: np.ndarray,
-    occluded: np.ndarray,
-    explained: float,
-) -> list[Layer]:
-    """What the target shows outside the hole is `matched`, and cannot lie in the hole as well."""
-    claims = owners * ~matched[..., None] * np.float32(explained)
-    rivals = np.maximum(owners.max(axis=2, keepdims=True) - owners, matched[..., None])
-    warps, shown, owned, foreign = [wall.with_flow(flow) for flow in flows], [], [], []
-    for number, warp in enumerate(warps):
-        at = wall.pair.indices + warp.flow
-        shown.append(warp.seen[1] & ~marked(occluded, at))
-        owned.append(looked_up(claims[..., number], at).clip(0, 1) * shown[-1])
-        foreign.append(looked_up(rivals[..., number], at))
-    # What stands out from the wall hides it.
-    heights = np.linalg.norm(flows, axis=3)
-    hidden = np.array([(owned * (heights > height + _NEARER)).max(axis=0) for height in heights])
-    beliefs = owned * (1 - hidden) - _FOREIGN * np.array(foreign)
-    return [Layer(*parts) for parts in zip(warps, shown, beliefs, strict=True)]
+def _continued(warp: Warp, exposure: Exposure, shown: np.ndarray, hole: np.ndarray) -> np.ndarray:
+    """How well a layer fits the rim, carried into the hole along what the layer shows there."""
+    pair, box = warp.pair, bounds(hole, _RIM)
+    colours, known = pair.standardised(exposure(warp.seen[0][box])), (pair.known & shown)[box]
+    gaps = ((colours - pair.standardised(pair.fixed[0][box])) ** 2).mean(axis=2)
+    fit, cover = np.exp(-blur_known(gaps, known, 1.0) / _FITS**2) * known, halve(known)
+    carried = np.zeros(hole.shape, np.float32)
+    walked = random_walk(blur(halve(colours), 0.7), cover > 0.5, halve(fit) / (cover + 1e-6))
+    carried[box] = double(walked, known.shape)
+    return carried

@@ -12,7 +12,7 @@ from texsynth.imaging.warp import transform
 from texsynth.registration.dense import dense_warp, smoothed
 from texsynth.registration.epipolar import epipole_of
 from texsynth.registration.evidence import is_same_wall
-from texsynth.registration.flow import MIN_SIDE
+from texsynth.registration.flow import MIN_SIDE, merit
 from texsynth.registration.keypoints import Keypoints, matched
 from texsynth.registration.pair import Pair, Warp
 from texsynth.registration.placement import Placement
@@ -28,7 +28,7 @@ _CLOSER = 5  # Times as many, for a source that shows little of a large target, 
 _TILTS = np.radians([0, 45, 90, 135])
 _PLANES = 5  # A front, two wings, a portal and the ground.
 _DENSE_PIXELS = 300_000  # The tasks look closer where they need to.
-_SURE = 0.9  # NCC on one plane that no wrong bay reached.
+_SURE = 0.9  # NCC of a plain shift that needs no further proof.
 _FLAT = 0.97  # NCC that leaves a flow nothing to find.
 _CLICK = 0.03  # Of the target's size: how far from a given plane its keypoints may lie.
 _SAMPLED = 6  # Pixels between the matches of a flow that place the epipole.
@@ -64,9 +64,9 @@ class Locator:
         for mine, matches in self._matches(source):
             planes = self._warps(source, planes_in(matches, mine.precision, _PLANES) + shifts)
             while planes:
-                ncc = planes[0].placement().ncc
-                best, used = (planes[0], planes[:1]) if ncc > _FLAT else dense_warp(planes)
-                if ncc > _SURE or is_same_wall(best, mine):
+                flat = planes[0].placement().ncc > _FLAT
+                best, used = (planes[0], planes[:1]) if flat else dense_warp(planes)
+                if flat or is_same_wall(best, mine):
                     return self._finished(best, used, matches)
                 planes = [plane for plane in planes if plane not in used]
                 planes[:1] = [plane.aligned() for plane in planes[:1]]
@@ -101,7 +101,7 @@ class Locator:
             yield mine, matched(mine, [of_source(pixels=_CLOSER * _KEYPOINT_PIXELS)])
 
     def _warps(self, source: Raster, homographies: Sequence[np.ndarray]) -> list[Warp]:
-        """Each over all that they cover, by how much agrees. The first is aligned to the pixels."""
+        """Each over all that they cover, the likeliest first. That one is fitted to the pixels."""
         shape = self.target.shape
         rough = [Placement(source, homography) for homography in homographies]
         rough = [each for each in rough if min(map(len, each.box(shape))) >= MIN_SIDE]
@@ -116,8 +116,8 @@ class Locator:
             return []
         planes = [pair.warp(each) for each in rough]
         if len(planes) > 1:
-            areas = parallel_map(lambda plane: -plane.agreed.sum(), planes)
-            planes = [planes[number] for number in np.argsort(areas, kind="stable")]
+            merits = parallel_map(lambda p: -merit(p.placement().ncc, p.overlap.sum()), planes)
+            planes = [planes[number] for number in np.argsort(merits, kind="stable")]
         return [planes[0].aligned(), *planes[1:]]
 
     def _as_shift(self, plane: Warp) -> Placement | None:

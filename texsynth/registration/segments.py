@@ -5,28 +5,28 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.linalg import splu
 
+from texsynth.imaging.resample import blur
 from texsynth.registration.flow import as_bytes
 
 _EDGE = 0.05  # Of the mean squared step between neighbours; a larger one starts to block a walk.
+_GRAIN = 2.0  # σ of the steps nearby that count too, so that a walk follows their direction.
 _LEAK = 1e-5  # Through any edge, so that every pixel is reached.
 _CHROMA = 3.0  # Light and relief change the brightness within an object, but not its hue.
 
 
 def random_walk(colours: np.ndarray, seeded: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """(H, W, n) `values`, spread from the `seeded` pixels, but hardly across edges (Grady 2006)."""
+    """(H, W) `values`, spread from the `seeded` pixels, but hardly across edges (Grady 2006)."""
     if seeded.all() or not seeded.any():
         return values
-    grey, numbers = (
-        colours.mean(axis=2, keepdims=True),
-        np.arange(seeded.size).reshape(seeded.shape),
-    )
-    guide = (grey + _CHROMA * (colours - grey)).reshape(seeded.size, -1)
+    grey = colours.mean(axis=2, keepdims=True)
+    guide, numbers = grey + _CHROMA * (colours - grey), np.arange(seeded.size).reshape(seeded.shape)
     first = np.r_[numbers[:-1].ravel(), numbers[:, :-1].ravel()]
     second = np.r_[numbers[1:].ravel(), numbers[:, 1:].ravel()]
-    steps = ((guide[first] - guide[second]) ** 2).sum(axis=1, dtype=float)
+    down, across = ((np.diff(guide, axis=axis) ** 2).sum(axis=2) for axis in (0, 1))
+    steps = np.concatenate([(s + blur(s, _GRAIN)).ravel() for s in (down, across)], dtype=float)
     weights = 1 / (1 + steps / (_EDGE * steps.mean() + 1e-12)) ** 2 + _LEAK
     graph = sparse.csr_array((weights, (first, second)), shape=(seeded.size,) * 2)
-    free, result = ~seeded.ravel(), values.reshape(seeded.size, -1).copy()
+    free, result = ~seeded.ravel(), values.flatten()
     links = (graph + graph.T)[free]
     laplacian = sparse.diags_array(links.sum(axis=1)) - links[:, free]
     solver = splu(laplacian.tocsc(), "MMD_AT_PLUS_A", options={"SymmetricMode": True})

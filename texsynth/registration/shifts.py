@@ -7,7 +7,7 @@ import numpy as np
 from texsynth.fourier import MaskedPicture
 from texsynth.imaging.raster import Raster
 from texsynth.imaging.warp import grid_map, transform, translation
-from texsynth.registration.flow import MIN_SIDE, contrast_of, pattern
+from texsynth.registration.flow import MIN_SIDE, contrast_of, merit, pattern
 from texsynth.registration.placement import Placement, corners_of
 from texsynth.runtime.threads import parallel_map
 
@@ -38,15 +38,14 @@ def likely_shifts(
     mine, theirs = parallel_map(prepared, [(target, (step, step)), (source, steps)])
     top, left = (a - min(a, b) // 3 for a, b in zip(theirs[0].shape, mine[0].shape, strict=True))
     ncc, overlap = MaskedPicture(*mine, (top, left)).correlation(*theirs)
-    # A close match counts for most, but a small one comes by chance more easily.
-    merit = np.arctanh(np.clip(ncc, 0, 0.999)) * np.maximum(overlap, 0) ** 0.2
-    merit[overlap < max(_MIN_OVERLAP * min(mine[1].sum(), theirs[1].sum()), MIN_SIDE**2)] = 0
-    first = merit.max()
+    merits = merit(ncc, overlap)
+    merits[overlap < max(_MIN_OVERLAP * min(mine[1].sum(), theirs[1].sum()), MIN_SIDE**2)] = 0
+    first = merits.max()
     for _ in range(_CANDIDATES):
-        y, x = np.unravel_index(merit.argmax(), merit.shape)
-        if merit[y, x] <= _RIVAL * first or ncc[y, x] < _PROMISING:
+        y, x = np.unravel_index(merits.argmax(), merits.shape)
+        if merits[y, x] <= _RIVAL * first or ncc[y, x] < _PROMISING:
             return
-        merit[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3] = 0
+        merits[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3] = 0
         shift = translation(top - y, left - x)
         yield grid_map(steps) @ shift @ np.linalg.inv(grid_map((step, step)))
 

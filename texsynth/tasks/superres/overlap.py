@@ -84,7 +84,8 @@ class Comparison:
     def detail(self, degradation: Degradation) -> RealDetail:
         zoom, shape, chroma = degradation.zoom, self.grey.shape, None
         if self.pixels.shape[2] > 1:
-            chroma = chroma_of(self.pixels)
+            # The tone curve was fitted to brightness alone, but colour has the same gain.
+            chroma = chroma_of(self.pixels) * (self.grey.std() / (luma(self.pixels).std() + 1e-9))
             mine, theirs = chroma_of(self.low), degradation.reduced(chroma)
             light = blur_known(mine - theirs, self.trust[..., None] + 1e-3, _HUE_WIDTH)
             chroma -= resize(crisped(mine, degradation.noise) - light, shape)
