@@ -10,7 +10,9 @@ from texsynth.runtime.threads import in_bands, parallel_map, serial_blas, side_b
 
 
 def blas_threads():
-    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+    pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+    # Some of OpenCV's wheels bring a BLAS that has no threads.
+    return {pool["num_threads"] for pool in pools if pool.get("threading_layer") != "disabled"}
 
 
 def test_bands_cover_the_range_once_even_when_nested(monkeypatch):

@@ -25,7 +25,7 @@ def windows_of(image, size, step):
 
 
 def brute_force(windows, weights=None):
-    return np.atleast_2d(np.cov(windows, rowvar=False, bias=True, aweights=weights))
+    return np.atleast_2d(np.cov(windows.T, bias=True, aweights=weights))
 
 
 def papers_estimate(image, size, step, weights):
