@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -234,6 +236,21 @@ def test_holes_far_apart_in_a_large_picture_are_filled_separately():
     assert error(fill_holes(truth, hole, progress=shares.append), truth, hole) < 0.02
     assert shares == sorted(shares)
     assert {0.5, 1} < set(shares)
+
+
+def test_a_strip_in_perspective_needs_memory_in_proportion_to_its_pixels(facade):
+    def peak(length):
+        strip = np.tile(facade[300:340], (1, 6, 1))[:, :length]
+        strip = strip ^ np.random.default_rng(0).integers(0, 4, strip.shape, np.uint8)
+        corners = [(0, 0), (5, length), (35, length), (40, 0)]
+        tracemalloc.start()
+        fill_holes(strip, box(strip.shape, 5, 5, 1, 1), grow=length // 2, corners=corners)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    peak(200)  # Loads the kernels.
+    assert peak(2400) < 6 * peak(600)
 
 
 def test_the_trace_says_where_pixels_came_from():

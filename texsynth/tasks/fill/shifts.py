@@ -18,6 +18,7 @@ _SHOWN_POWER = 0.3  # A peak that shows less of the ring comes more easily by ch
 _FAINT = 0.02  # Ring weights below this are the ripples of resampling.
 _MIRROR_SHARE = 3  # Mirror images are this much rarer than plain repeats.
 _PIECE_PEAKS = 3  # A piece is ambiguous, so its runners-up are judged too.
+_MOST_AREA = 4  # Of a plane's square view, in pictures: round a long strip it would be vast.
 _GAP_COST = 0.5  # Of a pixel that a piece's repeat cannot supply, in units of the piece's energy.
 
 
@@ -37,7 +38,7 @@ class Frame:
         """On a `plane`, the view is the picture itself, seen head on."""
         if plane is None:
             return cls(np.eye(3), own.pattern, part.ring, part.core, looks.pattern, looks.usable)
-        half = max(own.usable.shape) // 2
+        half = min(max(own.usable.shape), int((_MOST_AREA * own.usable.size) ** 0.5)) // 2
         to_picture = plane @ translation(-half, -half)
         points = mapped_grid(to_picture, (2 * half, 2 * half))
         ring = np.maximum(sample(part.ring, *points), 0) * inside(part.ring.shape, *points)
