@@ -42,7 +42,9 @@ def doubled(array):
     return array.repeat(2, axis=0).repeat(2, axis=1)
 
 
-@pytest.fixture(params=["-9999", "NaN", "unsaid", "int16", "black", "mask band", "mask file"])
+@pytest.fixture(
+    params=["-9999", "NaN", "unsaid", "int16", "uint16", "black", "mask band", "mask file"]
+)
 def values(request, wall):
     """Writes in.tif with a void of one kind, and returns the range of its real values."""
     heights, colours = 100 + wall[..., 1] / np.float32(255 / 20), wall.clip(1)
@@ -51,6 +53,7 @@ def values(request, wall):
         "NaN": (heights, np.nan, {"nodata": np.nan}),
         "unsaid": (heights, np.nan, {}),
         "int16": (wall[..., 1] * np.int16(2) - 100, -32768, {"nodata": -32768}),
+        "uint16": (wall[..., 1] * np.uint16(2) + 5000, 65535, {"nodata": 65535}),
         "black": (colours, 0, {"nodata": 0}),
         "mask band": (colours // 2, 255, {"mask": ~VOID}),
         "mask file": (colours // 2, 255, {"mask": ~VOID, "beside": True}),
@@ -61,10 +64,8 @@ def values(request, wall):
     return low, high
 
 
-def assert_within(values, samples, slack=0.15):
-    """A share of the range is allowed for relighting."""
-    low, high = np.add(values, np.array([-slack, slack]) * np.ptp(values))
-    assert low <= samples.min() <= samples.max() <= high
+def assert_within(values, samples):
+    assert values[0] <= samples.min() <= samples.max() <= values[1]
 
 
 def test_enlarging_keeps_a_void_and_keeps_it_out_of_the_values(command, values):
@@ -72,7 +73,7 @@ def test_enlarging_keeps_a_void_and_keeps_it_out_of_the_values(command, values):
     (before, _), (after, void) = read("in.tif"), read()
     assert np.array_equal(void, doubled(VOID))
     assert (after.dtype, after.shape[2]) == (before.dtype, before.shape[2])
-    assert_within(values, after[~void], slack=0)
+    assert_within(values, after[~void])
 
 
 def test_a_void_is_the_hole_of_a_fill_with_no_mask(command, values):
@@ -95,7 +96,7 @@ def test_a_texture_has_no_void(command, values):
     command("synthesize in.tif --size 200x150 --quality draft -o out.tif")
     after, void = read()
     assert not void.any()
-    assert_within(values, after, slack=0.25)
+    assert_within(values, after)
 
 
 def test_a_maps_void_is_filled_only_under_the_mask(command, values, save, hole):

@@ -153,7 +153,9 @@ def test_several_frames_are_refused(tmp_path, photo, suffix):
 def test_what_is_no_picture_is_refused(tmp_path):
     (tmp_path / "empty.png").touch()
     (tmp_path / "text.png").write_text("<html>")
+    (tmp_path / "bare.png").write_bytes(png_claiming(8)[:33] + png_claiming(8)[-12:])
     causes = {"": "a folder", "gone.png": "No such file", "empty.png": "empty", "text.png": "not a"}
+    causes["bare.png"] = "it holds no pixels"
     for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             read_picture(tmp_path / name)

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from texsynth import InputError, fill_holes, super_resolve, synthesize
+from texsynth import InputError, Source, fill_holes, super_resolve, synthesize
 
 ROWS, COLUMNS = np.indices((256, 256))
 GABLE = abs(COLUMNS - 128) * 0.9 - 5 < ROWS
@@ -87,6 +87,16 @@ def test_a_mark_on_the_surround_is_filled_with_the_surround(wall):
     result = fill_holes(image, mark | hole).image
     assert result[mark].max() == 0
     assert result[hole].mean() == pytest.approx(wall[hole].mean(), rel=0.15)
+
+
+def test_a_sources_surround_is_not_copied(facade, wall):
+    dark, hole = wall // 4 + 30, box(90, 90, 70)
+    source = np.where(GABLE[..., None], facade[100:356, 600:856].clip(60), np.uint8(40))
+    bare, masked = (
+        fill_holes(dark, hole, avoid=~hole, sources=each).image
+        for each in (source, Source(source, GABLE))
+    )
+    assert np.abs(bare[hole] / 1.0 - masked[hole]).mean() < 2
 
 
 def test_a_kept_picture_keeps_its_surround(wall):

@@ -7,9 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from texsynth.files.metadata import Picture
-from texsynth.imaging.pictures import alpha_of, colour_of
-
-_LARGEST_DATUM = 1e30  # GIS files mark gaps with the largest float, often without saying so.
+from texsynth.imaging.pictures import alpha_of, colour_of, with_data
 
 
 def with_void(picture: Picture) -> Picture:
@@ -20,7 +18,7 @@ def with_void(picture: Picture) -> Picture:
     alpha = alpha_of(picture.pixels)
     for channel in _channels(picture) + ([] if alpha is None else [alpha]):
         if channel.dtype.kind == "f":
-            marks.append(~(np.abs(channel) < np.float32(_LARGEST_DATUM)))
+            marks.append(~with_data(channel))
     void = _any(marks) if marks else None
     return replace(picture, void=void if void is not None and void.any() else None)
 

@@ -184,11 +184,10 @@ class Encoding:
         ends = (self.black, self.white, *(self.extremes or (self.black, self.white)))
         return np.multiply(ends, full_scale(dtype)) / full_scale(self.dtype)
 
-    @property
-    def limits(self) -> ranges.Span:
-        """Of a result. Sharpening may pass the extremes of a photograph, but not of heights."""
-        if self.extremes is None:
-            return self.black, self.white
+    def _limits(self, sharpened: bool) -> ranges.Span:
+        """Only sharpening may pass the extremes, and only those of a photograph, not of heights."""
+        if self.extremes is None or not sharpened:
+            return self.extremes or (self.black, self.white)
         (lowest, highest), full = self.extremes, full_scale(self.dtype)
         if self.dtype.kind == "f":
             return (0.0, 1.0) if 0 <= lowest <= highest <= 1 else self.extremes
@@ -209,8 +208,8 @@ class Encoding:
             ranges.compress(values)
         return values
 
-    def encode(self, values: np.ndarray) -> np.ndarray:
-        """Samples of the original type, within the limits."""
+    def encode(self, values: np.ndarray, *, sharpened: bool = False) -> np.ndarray:
+        """Samples of the original type, within the range of those that were given."""
         values = ranges.expanded(values) if self._has_outliers else values
         precision = np.result_type(values.dtype, self.dtype)
         samples = np.multiply(values, self.white - self.black, dtype=precision)
@@ -218,7 +217,7 @@ class Encoding:
             samples += self.black
         if self.normals:
             restore_length(samples, self.black < 0, full_scale(self.dtype))
-        samples.clip(*self.limits, out=samples)
+        samples.clip(*self._limits(sharpened), out=samples)
         if self.dtype.kind != "f":
             samples += 0.5
         return samples.astype(self.dtype, copy=False)

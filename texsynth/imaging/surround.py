@@ -1,5 +1,7 @@
 """The flat colour around a cut-out, or between the charts of an atlas, which is no part of it."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage
 
@@ -52,6 +54,11 @@ def flat_surround(picture: Raster) -> np.ndarray | None:
     repeated = (samples[:, 1:] == samples[:, :-1]).all(axis=2)[rest[:, 1:]]
     is_photograph = all_in_window(rest, _LEAST_ISLAND).any() and repeated.mean() < _MOST_FLAT
     return surround if is_photograph else None
+
+
+def without_surround(picture: Raster) -> Raster:
+    surround = flat_surround(picture)
+    return picture if surround is None else replace(picture, known=picture.known & ~surround)
 
 
 def _on_frame(array: np.ndarray) -> np.ndarray:

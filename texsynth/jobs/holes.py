@@ -4,9 +4,9 @@ import numpy as np
 
 from texsynth.errors import InputError
 from texsynth.files.reading import read_mask
-from texsynth.imaging.pictures import alpha_of, full_scale
 from texsynth.jobs.layers import Layers
 from texsynth.jobs.settings import Hole
+from texsynth.tasks.arguments import opaque_pixels
 
 _RIM = 2  # Pixels by which a mask is often too tight.
 
@@ -41,9 +41,7 @@ def unwanted(hole: Hole, picture: Layers) -> np.ndarray:
     from scipy import ndimage
 
     marks, shape = marked(hole, picture), picture.pixels.shape
-    if marks is None:
-        alpha = alpha_of(picture.pixels)
-        marks = np.zeros(shape[:2], bool) if alpha is None else alpha <= full_scale(alpha.dtype) / 2
+    marks = ~opaque_pixels(picture.pixels) if marks is None else marks
     marks = ndimage.maximum_filter(marks, [2 * min(hole.grow + _RIM, n) + 1 for n in shape[:2]])
     return marks | read_mask(hole.avoid, shape, picture.name) if hole.avoid else marks
 

@@ -22,6 +22,7 @@ from texsynth.imaging.pictures import (
     with_data,
 )
 from texsynth.imaging.raster import Raster
+from texsynth.imaging.surround import without_surround
 from texsynth.runtime.threads import serial_blas
 from texsynth.synthesis.result import Progress, Result
 from texsynth.tasks.arguments import (
@@ -125,6 +126,7 @@ def fill_holes(
     target, others = on_one_scale(
         Raster(colour, usable, Encoding.of(colour, "the image", known)), others
     )
+    others = [replace(each, picture=without_surround(each.picture)) for each in others]
     found = placed_on(target, others, (1.0, 1.0))
     overlaps = overlaps_of(found, target.shape)
     if not marked.any():

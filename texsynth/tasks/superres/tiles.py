@@ -107,7 +107,7 @@ class Canvas:
                 band[..., channel] += brightness[start:stop]
             if tint is not None:
                 band += tint[start:stop]
-            samples, near = target.encoding.encode(band), rows[start:stop]
+            samples, near = target.encoding.encode(band, sharpened=True), rows[start:stop]
             if flat[near].any():  # The detail of the brightness is not that channel's.
                 values, where = (each[near].take(columns, 1) for each in (given, flat))
                 np.copyto(samples, values, where=where)
@@ -144,7 +144,7 @@ class Canvas:
             values = small.encoding.decode(given)
             gains = gains_on(grey, values) * known[..., None]
             enlarged = apply_taps(crisped(values, noise), *taps) + apply_taps(gains, *taps) * detail
-            samples = small.encoding.encode(enlarged)
+            samples = small.encoding.encode(enlarged, sharpened=True)
             np.copyto(samples, given[rows][:, columns], where=_flat(values)[rows][:, columns])
             np.atleast_3d(result)[tile.area] = samples
 

@@ -15,12 +15,13 @@ from texsynth.imaging.pictures import (
     ImageLike,
     alpha_of,
     colour_of,
+    full_scale,
     size_text,
     with_channels,
 )
 from texsynth.imaging.pyramid import View
 from texsynth.imaging.raster import Raster
-from texsynth.imaging.surround import flat_surround
+from texsynth.imaging.surround import without_surround
 from texsynth.runtime.threads import serial_blas
 from texsynth.synthesis.result import Progress, Result
 from texsynth.tasks.arguments import (
@@ -95,8 +96,7 @@ def synthesize(
     )
     whole = examples[0][1].copy()  # A picture that is kept keeps its surround too.
     for (image, usable), encoding in zip(examples, encodings, strict=True):
-        if (surround := flat_surround(Raster(colour_of(image), usable, encoding))) is not None:
-            usable &= ~surround
+        usable &= without_surround(Raster(colour_of(image), usable, encoding)).known
     views = [
         _decoded(image, usable, first, encoding, maps, f"example {n}")
         for n, ((image, usable), encoding, maps) in enumerate(
@@ -126,12 +126,12 @@ def synthesize(
 
 def _shared(encodings: list[Encoding]) -> list[Encoding]:
     """Examples are copied as they are, so within one type, equal values stay equal however dark."""
+
+    def kind(encoding: Encoding) -> tuple[str, float]:
+        return encoding.dtype.kind, full_scale(encoding.dtype)
+
     first = encodings[0]
-    alike = [
-        e
-        for e in encodings
-        if e.dtype.kind == first.dtype.kind == "f" or e.dtype == first.dtype or e.is_like(first)
-    ]
+    alike = [each for each in encodings if kind(each) == kind(first) or each.is_like(first)]
     return [each.shared_with(alike) if each in alike else each for each in encodings]
 
 
