@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -142,7 +142,7 @@ class Encoding:
     dtype: np.dtype
     black: float
     white: float
-    extremes: ranges.Span | None = None
+    extremes: ranges.Span | None = field(default=None, repr=False)  # So not in a digest either.
     normals: bool = False
 
     @classmethod

@@ -208,6 +208,7 @@ def test_a_shared_source_is_analysed_once_to_the_same_bytes(low, monkeypatch):
     )
     first, second = (super_resolve(low, gravel, scale=4).image for _ in range(2))
     np.testing.assert_array_equal(first, second)
+    super_resolve(low.clip(20, 240), gravel, scale=4)
     assert len(reads) == 1
     gravel[:100] = 255 - gravel[:100]
     super_resolve(low, gravel, scale=4)
