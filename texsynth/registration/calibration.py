@@ -38,6 +38,7 @@ class Calibration:
     degradation: Degradation
     tone: Tone
     unexplained: float  # The share of the target's variance that the fit misses.
+    sharpness: float  # The source's energy in the octave past the target's finest, over that one's.
 
 
 def calibrate(target: Raster, placed: Placement, zoom: int) -> Calibration | None:
@@ -70,7 +71,16 @@ def calibrate(target: Raster, placed: Placement, zoom: int) -> Calibration | Non
     tone = Tone((float(constant), float(slope), float(bend)), (darkest, lightest))
     noise = max(float(misses.std()), MIN_NOISE)
     degradation = Degradation(zoom, float(terms[0]), float(terms[1]), noise)
-    return Calibration(degradation, tone, float(misses.var() / (goal.var() + 1e-12)))
+    unexplained = float(misses.var() / (goal.var() + 1e-12))
+    return Calibration(degradation, tone, unexplained, _sharpness(high, zoom))
+
+
+def _sharpness(blocks: np.ndarray, zoom: int) -> float:
+    inner = np.s_[_RIM * zoom : -_RIM * zoom]
+    octaves = np.diff(
+        [blur(blocks, zoom * sigma)[inner, inner] for sigma in (0.25, 0.5, 1)], axis=0
+    )
+    return float(octaves[0].var() / (octaves[1].var() + 1e-12))
 
 
 def _bounded_step(terms: np.ndarray, slopes: np.ndarray, misses: np.ndarray) -> np.ndarray:

@@ -9,18 +9,24 @@ from typing import Self
 
 import numpy as np
 
+SIDEWAYS = np.array([0.0, 1.0, 0.0])
+
 _TOLERANCE = 0.7  # Pixels by which a pair may miss its epipolar line.
-_MIN_PAIRS = 8  # Off the plane; two determine the epipole.
+_TELLING = 3.0  # Pixels; a shorter step lies on almost any line.
+_MIN_PAIRS = 20  # Of those; mismatches give up to about ten.
 _TRIALS = 300  # Finds it from a sixth of the pairs, all but 1 time in 4000.
 _FARTHEST = 1e4  # Picture sizes; an epipole beyond this is as good as at infinity.
 _NEAREST = 0.15  # Picture sizes; nearer to the epipole there is hardly any parallax.
 
 
-def epipole_of(here: np.ndarray, there: np.ndarray) -> np.ndarray | None:
-    """The homogeneous point at which the lines through most (n, 2) pairs meet, by RANSAC."""
+def epipole_of(here: np.ndarray, there: np.ndarray) -> np.ndarray:
+    """The homogeneous point at which the lines through most (n, 2) pairs meet, by RANSAC.
+
+    If too few pairs tell, the photographer is taken to have stepped sideways.
+    """
     off_plane = np.linalg.norm(there - here, axis=1) > 2 * _TOLERANCE
     if off_plane.sum() < _MIN_PAIRS:
-        return None
+        return SIDEWAYS
     here, there, ones = here[off_plane], there[off_plane], np.ones(off_plane.sum())
     lines = np.cross(np.column_stack([here, ones]), np.column_stack([there, ones]))
 
@@ -35,7 +41,8 @@ def epipole_of(here: np.ndarray, there: np.ndarray) -> np.ndarray | None:
     for _ in range(3):
         weights = 1 / (1 + 4 * misses(point[None])[0] ** 2) ** 2
         point = np.linalg.eigh(((lines * units).T * weights) @ (lines * units))[1][:, 0] * units
-    return point
+    telling = np.linalg.norm(there - here, axis=1) > _TELLING
+    return point if (telling & (misses(point[None])[0] < 1)).sum() >= _MIN_PAIRS else SIDEWAYS
 
 
 def parallax(

@@ -14,9 +14,9 @@ from texsynth.registration.keypoints import Keypoints
 from texsynth.registration.pair import Warp
 
 _ALIKE = 0.85  # Cosine of two descriptors that show the same kind of thing.
-_RATIO = 0.6  # Of a distinct match's distance to that of its nearest rival.
-_DISTINCT = 0.15  # Share of the like keypoints. Wrong bays give about 0.05, and right ones 0.3.
-_PRIOR = 30  # Like keypoints that are counted as not distinct, so that a few prove nothing.
+_RATIO = 0.5  # Of a distinct match's distance to that of its nearest rival.
+_DISTINCT = 0.1  # Share of the like keypoints. Few wrong bays reach it, and few right ones do not.
+_PRIOR = 60  # Like keypoints that are counted as not distinct, so that a few prove nothing.
 _MOST = 1500  # Keypoints that are judged: enough to know the share to within 0.02.
 
 

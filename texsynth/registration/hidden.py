@@ -15,6 +15,7 @@ from texsynth.imaging.photometry import Exposure
 from texsynth.imaging.pyramid import blur_known, double, halve, spread
 from texsynth.imaging.raster import Raster
 from texsynth.imaging.resample import blur
+from texsynth.registration.epipolar import SIDEWAYS
 from texsynth.registration.layers import fit_layers
 from texsynth.registration.occluders import occluders
 from texsynth.registration.pair import Pair, Warp, marked, through
@@ -36,7 +37,6 @@ _RIM = 8  # Pixels around the hole from which a layer's fit is carried in.
 _FITS = 0.35  # A difference there, in the units of `_ALIKE`, that leaves a third of the belief.
 _SEEN_TWICE = 0.5  # Disbelief in a pixel of the source that was matched outside the hole.
 _STEP = 0.3  # Slope of a flow past which it is a step in depth, not a slant.
-_SIDEWAYS = np.array([0.0, 1.0, 0.0])  # The epipole, where it makes no difference.
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,12 +85,12 @@ class Sighting:
         if np.count_nonzero(ring * sure) < _MIN_MATCHES:
             return None
 
-        planes = fit_layers(best.flow, ring * sure, _SIDEWAYS if epipole is None else epipole)
+        planes = fit_layers(best.flow, ring * sure, SIDEWAYS if epipole is None else epipole)
         flows, members = zip(*(_fitted(plane, best, sure) for plane in planes), strict=True)
         wall, exposure = best.with_flow(np.zeros_like(best.flow)), _exposure(best, sure)
         colours = pair.standardised(exposure(wall.seen[0]))
         certain = without_specks(best.agreed & (np.max(members, axis=0) > 0.5), 4 * _SPECK)
-        occluded = occluders(colours, wall, _in_source(best, certain), flows)
+        occluded = occluders(colours, wall, certain, _in_source(best, certain), flows)
         matched = _in_source(best, sure)
 
         def layer(flow: np.ndarray) -> Layer:

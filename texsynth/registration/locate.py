@@ -134,7 +134,7 @@ class Locator:
         return replace(best.placement(), planes=planes, epipole=_epipole(best, matches))
 
 
-def _epipole(warp: Warp, matches: np.ndarray) -> np.ndarray | None:
+def _epipole(warp: Warp, matches: np.ndarray) -> np.ndarray:
     """From the flow, and from the keypoints, which also reach what stands far off the plane."""
     pair, sampled = warp.pair, np.s_[::_SAMPLED, ::_SAMPLED]
     here, flow = (each[sampled][warp.agreed[sampled]] for each in (pair.indices, warp.flow))
@@ -142,4 +142,4 @@ def _epipole(warp: Warp, matches: np.ndarray) -> np.ndarray | None:
     theirs = transform(np.linalg.inv(pair.source_grid @ warp.homography), matches[:, 1])
     near = np.abs(theirs - mine).max(axis=1, initial=0) < max(pair.shape) / 4
     found = epipole_of(np.vstack([here, mine[near]]), np.vstack([here + flow, theirs[near]]))
-    return None if found is None else pair.grid @ found
+    return pair.grid @ found

@@ -18,16 +18,22 @@ _HALO = 3  # Pixels around an object that share its colour or its shadow.
 
 
 def occluders(
-    colours: np.ndarray, wall: Warp, matched: np.ndarray, flows: Sequence[np.ndarray]
+    colours: np.ndarray,
+    wall: Warp,
+    accounted: np.ndarray,
+    matched: np.ndarray,
+    flows: Sequence[np.ndarray],
 ) -> np.ndarray:
     """Objects in the source that reach out of the hole, to where the target shows they are not.
 
     `colours` are the source's, standardised, on the plane of the `wall`. Pixels that are `matched`,
-    or that the flow of any layer explains, are no such object.
+    or that the flow of any layer explains, are no such object. Nor are those behind a pixel of the
+    target that is `accounted` for: that is wall which a column hides in the target.
     """
     shown = wall.seen[1]
     misses = np.dstack([_misses(colours, flow, wall.pair) for flow in flows])
-    odd = shown & ~matched & (misses[..., 0] > _UNLIKE**2) & ~(misses < _ALIKE**2).any(axis=2)
+    odd = (misses[..., 0] > _UNLIKE**2) & ~(misses < _ALIKE**2).any(axis=2)
+    odd &= shown & ~matched & ~accounted
     seeds = without_thin(odd, _SLIVER)[::2, ::2]
     objects = objects_at(halve(colours), seeds, (matched | ~shown)[::2, ::2])
     labels, count = ndimage.label(objects)

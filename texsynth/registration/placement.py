@@ -35,7 +35,7 @@ class Placement:
         The homographies of further planes, such as a side wall, which the flow follows too.
     epipole
         The target's homogeneous point to or from which whatever is off a plane seems to move.
-        None if the scene is flat or the camera only turned.
+        None if one plane explains it all.
     """
 
     picture: Raster

@@ -1,6 +1,6 @@
 """Real detail, where a source overlaps the target and agrees with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -22,6 +22,7 @@ _SHARE = 0.12  # plus this share of the local variance.
 _ISLAND = 6.0  # σ in small pixels of the surroundings, most of which must agree too.
 _MAX_MISFIT = 0.012  # Three grey levels: more is no longer noise, however usual.
 _BEND = 0.15  # Curvature of a flow, in small pixels, at which its detail is trusted half.
+_PREFERENCE = 3  # Between sources, a pixel weighs each by this power of its fine detail.
 _HUE_WIDTH = 2.5  # σ in small pixels. Finer colour is the source's: JPEG keeps none in the target.
 
 
@@ -78,8 +79,13 @@ class Comparison:
             return None
         sharp = overlap.tone(luma(pixels)[..., 0])
         gain, agreement = _compared(grey[area], degradation.reduced(sharp), covered, overlap.misfit)
-        agreement *= _straightness(placed, (rows, columns)) * ~dilate(~covered, 1)
+        agreement *= overlap.weight * _straightness(placed, (rows, columns)) * ~dilate(~covered, 1)
         return cls(area, blur(agreement, 0.6) * covered, gain, pixels, sharp, low[area])
+
+    def fine_energy(self) -> np.ndarray:
+        """How much it shows around each small pixel that is too fine for the target."""
+        fine = self.grey - blur(self.grey, len(self.grey) / len(self.trust) / 2)
+        return blur(resize(fine * fine, self.trust.shape).clip(0) * self.gain**2, 2.0)
 
     def detail(self, degradation: Degradation) -> RealDetail:
         zoom, shape, chroma = degradation.zoom, self.grey.shape, None
@@ -92,6 +98,25 @@ class Comparison:
         rows, columns = (slice(span.start * zoom, span.stop * zoom) for span in self.area)
         brightness = without_slopes(self.grey, zoom) * resize(self.gain, shape)
         return RealDetail((rows, columns), resize(self.trust, shape).clip(0, 1), brightness, chroma)
+
+
+def shared_out(
+    comparisons: list[Comparison], shape: tuple[int, ...]
+) -> tuple[list[Comparison], np.ndarray]:
+    """The sources, to be laid in turn so that the sharper counts for more; and the trust in all."""
+    trusts, claims = np.zeros((2, len(comparisons), *shape), np.float32)
+    for number, each in enumerate(comparisons):
+        trusts[number][each.area] = each.trust
+    total = 1 - np.prod(1 - trusts, axis=0)
+    if len(comparisons) < 2:
+        return comparisons, total
+    for number, each in enumerate(comparisons):
+        claims[number][each.area] = each.trust * each.fine_energy()
+    claims = (claims / (claims.max(axis=0) + 1e-20)) ** _PREFERENCE
+    shares = total * claims / (claims.sum(axis=0) + 1e-20)
+    opacities = shares / (1 - total + np.cumsum(shares, axis=0) + 1e-6)
+    laid = zip(comparisons, opacities, strict=True)
+    return [replace(each, trust=opacity[each.area]) for each, opacity in laid], total
 
 
 def _straightness(placed: Placement, box: Box) -> np.ndarray | float:

@@ -13,12 +13,16 @@ from texsynth.imaging.raster import Raster
 from texsynth.imaging.warp import grid_map
 from texsynth.registration.calibration import Tone, calibrate
 from texsynth.registration.placement import Placement
+from texsynth.runtime.threads import parallel_map
 from texsynth.tasks.photographs import Photograph, describe, overlaps_of, placed_on
 
 _WHOLE = 0.03  # A found scale this near to a whole number, relatively, is taken to be it.
 _EXACT = 0.97  # From this ncc up, what the two differ by is the target's noise.
 _NOISE_SHARE = 0.3  # Otherwise, at least this share of it is.
 _SAME_FACADE = 0.06  # A fit that leaves more unexplained is of a like bay, and tells nothing.
+_USUAL_SHARPNESS = 0.5  # Of a facade in focus.
+_NO_BLUR = 0.08  # σ in small pixels; a pixel alone has 0.29.
+_AS_SHARP = 0.75  # Sharpness varies this much from one part of a photograph to another.
 _GUESS_ERROR = 0.2  # Of the spread, when it is judged from the target alone.
 
 
@@ -29,6 +33,7 @@ class Overlap:
     placed: Placement
     tone: Tone = field(default_factory=Tone)
     misfit: float = 2 / 255  # A usual amount, for an overlap too small to measure.
+    weight: float = 1.0  # Less for one that is softer than another, and would teach blur.
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,16 +103,24 @@ def _found_scale(target: Raster, overlapping: list[Placement]) -> float:
 def _calibrated(
     target: Raster, overlapping: list[Placement], zoom: int
 ) -> tuple[Degradation, tuple[Overlap, ...]]:
-    """The degradation, by the source that agrees best, and the overlaps with that source last."""
+    """The degradation, by the sharp source that agrees best, and the overlaps."""
     degradation, overlaps = None, []
-    for placed in sorted(overlapping, key=lambda placed: placed.ncc):
-        fit = calibrate(target, placed, zoom)
-        overlaps.append(
-            Overlap(placed, fit.tone, fit.degradation.noise) if fit else Overlap(placed)
-        )
-        if fit and placed.ncc >= _EXACT and placed.flow is None:
+    overlapping = sorted(overlapping, key=lambda placed: placed.ncc)
+    fits = parallel_map(lambda placed: calibrate(target, placed, zoom), overlapping)
+    sharpest = max((fit.sharpness for fit in fits if fit), default=0)
+    for placed, fit in zip(overlapping, fits, strict=True):
+        if fit is None:
+            overlaps.append(Overlap(placed))
+            continue
+        # A soft source of a sharp wall, unlike one of a soft wall, leaves the target no blur.
+        wanted = sharpest if fit.degradation.blur > _NO_BLUR else max(sharpest, _USUAL_SHARPNESS)
+        weight = min(fit.sharpness / (_AS_SHARP * wanted + 1e-9), 1.0)
+        overlaps.append(Overlap(placed, fit.tone, fit.degradation.noise, weight))
+        if weight < 1:
+            continue
+        if placed.ncc >= _EXACT and placed.flow is None:
             degradation = fit.degradation
-        elif fit and fit.unexplained < _SAME_FACADE:
+        elif fit.unexplained < _SAME_FACADE:
             # Misalignment passes for both blur and noise, so the target's own look bounds them.
             fitted, guess = fit.degradation, guess_degradation(target, zoom)
             noise = min(max(guess.noise, _NOISE_SHARE * fitted.noise), fitted.noise)

@@ -15,7 +15,7 @@ from texsynth.tasks.superres.detail import matched_detail
 from texsynth.tasks.superres.effort import Effort
 from texsynth.tasks.superres.examples import Examples
 from texsynth.tasks.superres.finish import finished, grain_of
-from texsynth.tasks.superres.overlap import Comparison, RealDetail
+from texsynth.tasks.superres.overlap import Comparison, RealDetail, shared_out
 from texsynth.tasks.superres.scene import Scene
 from texsynth.tasks.superres.views import fuse_views
 
@@ -44,9 +44,7 @@ def sharpen(
     grey, channels = luma(pixels)[..., 0], pixels.shape[2] if effort.colour else 1
     shape = (grey.shape[0] * scene.zoom, grey.shape[1] * scene.zoom)
     compared = (Comparison.of(each, scene, box, pixels, channels) for each in scene.overlaps)
-    comparisons, trust = list(filter(None, compared)), np.zeros_like(grey)
-    for each in comparisons:
-        trust[each.area] += each.trust * (1 - trust[each.area])
+    comparisons, trust = shared_out(list(filter(None, compared)), grey.shape)
     wanted = known & (trust < _TRUSTED)
 
     details, classes, (reals, chroma) = side_by_side(

@@ -44,8 +44,9 @@ def teachers_for(scene: Scene, guide: Guide, effort: Effort, seed: int) -> list[
     budget = min(multiple * effort.example_pixels, _MAX_EXAMPLE_PIXELS)
 
     def learn_own() -> Examples | None:
+        overlaps = [overlap for overlap in scene.overlaps if overlap.weight == 1]
         # A flow bends what it cannot match, so examples come from the plane alone.
-        placed = [overlap.placed.flat()[0] for overlap in scene.overlaps]
+        placed = [overlap.placed.flat()[0] for overlap in overlaps]
         sizes = [size * scene.zoom / 2 for size in (_OWN_SIZES_BESIDE if placed else _OWN_SIZES)]
         found, own = side_by_side(
             lambda: source_pieces(placed, scene.zoom, channels, budget),
@@ -53,7 +54,7 @@ def teachers_for(scene: Scene, guide: Guide, effort: Effort, seed: int) -> list[
         )
         toned = [
             (overlap.tone(pixels), usable)
-            for overlap, pieces in zip(scene.overlaps, found, strict=True)
+            for overlap, pieces in zip(overlaps, found, strict=True)
             for pixels, usable in pieces
         ]
         if effort.rehearsed and not guide.window:
