@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from texsynth.imaging.pyramid import View, double, halve, spread
+from texsynth.imaging.decoded import Picture
+from texsynth.imaging.pyramid import double, halve, spread
 
 
 @given(st.integers(1, 50), st.integers(1, 50), st.floats(0, 0.3))
@@ -10,7 +11,7 @@ def test_the_unknown_never_darkens_a_flat_picture(height, width, share):
     known = np.random.default_rng(height).random((height, width)) >= share
     known[0, 0] = True
     pixels = np.float32(0.6) * known[..., None]
-    quarter = View(pixels, known, known).at(2)
+    quarter = Picture(pixels, known).at(2)
     np.testing.assert_allclose(quarter.pixels[..., 0], 0.6 * quarter.known, atol=1e-5)
     np.testing.assert_allclose(spread(pixels, known[..., None]), 0.6, atol=1e-4)
 

@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from texsynth.search.exemplar import Atlas, Exemplar
+from texsynth.imaging.decoded import Picture
+from texsynth.search.atlas import Atlas
 from texsynth.search.field import NOWHERE, Grid
 from texsynth.search.ranking import Metric, Ranker, Target
 
@@ -23,7 +24,7 @@ def test_ranking_agrees_with_brute_force(size, step, channels, mean_weight, max_
     source, guide = rng.random((2, 24, 24, channels), np.float32)
     weights = rng.random((24, 24))
     metric = Metric(size, step, mean_weight, max_gain)
-    ranker = Ranker(Atlas.of([Exemplar(source, source, np.ones((24, 24), bool))]), metric)
+    ranker = Ranker(Atlas.of([Picture(source, np.ones((24, 24), bool))]), metric)
     grid, everywhere = Grid.over(guide.shape, size, 9), np.argwhere(ranker.allowed)
     candidates = np.tile(everywhere, (len(grid.origins), 2, 1))
     field = ranker.rank(Target(guide, grid, weights), candidates, keep=3)
@@ -41,8 +42,8 @@ def test_ranking_agrees_with_brute_force(size, step, channels, mean_weight, max_
 def test_no_match_touches_an_unusable_pixel_or_straddles_two_exemplars():
     picture, usable = np.zeros((6, 6, 1), np.float32), np.ones((6, 6), bool)
     usable[0, 0] = False
-    exemplar = Exemplar(picture, picture, usable)
-    ranker = Ranker(Atlas.of([exemplar, exemplar.mirrored()]), Metric(4))
+    exemplars = [Picture(picture, usable), Picture(picture[:, ::-1], usable[:, ::-1])]
+    ranker = Ranker(Atlas.of(exemplars), Metric(4))
     candidates = np.array([[(0, 0), (1, 4), (-1, 2), (3, 0), (0, 9), (0, 7), (1, 0)]])
     field = ranker.rank(Target(picture[:4, :4], Grid.over((4, 4), 4, 1)), candidates, keep=3)
     assert field.matches.tolist() == [[[0, 7], [1, 0], [NOWHERE, NOWHERE]]]

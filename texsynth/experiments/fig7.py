@@ -15,7 +15,7 @@ from texsynth.experiments.drawing import panels, show
 from texsynth.experiments.pictures import Subject, load_all
 from texsynth.experiments.report import Findings, Row
 from texsynth.experiments.scoring import BYTES, bicubic, degrade, scores
-from texsynth.experiments.settings import Box, Fig7
+from texsynth.experiments.settings import Crop, Fig7
 from texsynth.imaging.pictures import size_text, with_channels
 from texsynth.runtime.threads import serial_blas
 from texsynth.synthesis.result import Progress
@@ -94,7 +94,7 @@ def _one(subjects: list[Subject], name: str) -> Subject:
     return replace(subjects[0], pixels=with_channels(subjects[0].pixels, 3))
 
 
-def _slices(box: Box, name: str, pixels: np.ndarray) -> tuple[slice, slice]:
+def _slices(box: Crop, name: str, pixels: np.ndarray) -> tuple[slice, slice]:
     left, top, width, height = box
     if top + height > pixels.shape[0] or left + width > pixels.shape[1]:
         raise InputError(

@@ -46,7 +46,7 @@ Side = Annotated[int, Field(ge=1, le=4096)]  # Brute force on a larger picture t
 Seed = Annotated[int, Field(ge=0)]
 Scale = Annotated[float, Field(ge=defaults.MIN_SCALE, le=defaults.MAX_SCALE)]
 Size = Annotated[tuple[Side, Side], BeforeValidator(_sides)]  # Width, height.
-Box = tuple[Seed, Seed, Count, Count]  # Left, top, width, height.
+Crop = tuple[Seed, Seed, Count, Count]  # Left, top, width, height.
 Place = Annotated[str, Field(min_length=1), AfterValidator(_located)]
 Damage = Literal["bicubic", "area", "jpeg", "camera"]
 
@@ -118,11 +118,11 @@ class Fig7(Settings):
     """`crop` is a box in `facade`, `source` and `zoom` are in that, and `hole` is in `texture`."""
 
     facade: Picture
-    crop: Box
-    source: Box
-    zoom: Box
+    crop: Crop
+    source: Crop
+    zoom: Crop
     texture: Picture
-    hole: Box
+    hole: Crop
     scale: Annotated[int, Field(ge=2, le=defaults.MAX_SCALE)] = 4
     window: Annotated[int, Field(ge=2)] = 32
     components: Count = 25

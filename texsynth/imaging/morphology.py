@@ -3,9 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
+from texsynth.imaging.box import Box
 from texsynth.runtime.jit import kernel
-
-Box = tuple[slice, slice]
 
 
 def all_in_window(mask: np.ndarray, extent: int) -> np.ndarray:
@@ -54,22 +53,11 @@ def _sweep(distance: np.ndarray) -> None:
                 row[x] = last = min(row[x], before[x] + 1, last + 1)
 
 
-def bounds(mask: np.ndarray, margin: int = 0) -> Box:
-    """The box around the true pixels, widened by `margin` as far as the frame."""
-    rows = np.flatnonzero(mask.any(axis=1))
-    columns = np.flatnonzero(mask[rows[0] : rows[-1] + 1].any(axis=0))
-    down, across = (
-        slice(max(int(lines[0]) - margin, 0), min(int(lines[-1]) + 1 + margin, side))
-        for lines, side in zip((rows, columns), mask.shape, strict=True)
-    )
-    return down, across
-
-
 def grown(mask: np.ndarray, radius: int) -> np.ndarray:
     """As `dilate`, at a cost that follows the true pixels and not the picture."""
     if not radius or not mask.any():
         return mask
-    box, result = bounds(mask, radius), np.zeros(mask.shape, bool)
+    box, result = Box.around(mask, radius), np.zeros(mask.shape, bool)
     result[box] = dilate(mask[box], radius)
     return result
 

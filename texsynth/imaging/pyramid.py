@@ -1,15 +1,10 @@
 """Pyramids of partly known pictures, in which what is unknown never leaks into what is known."""
 
 import functools
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
 
 import numpy as np
 
-from texsynth.imaging.morphology import dilate
 from texsynth.imaging.resample import Taps, apply_taps, blur
-from texsynth.runtime.threads import side_by_side
 
 _TINY = np.float32(1e-12)
 _PULL_BOOST = np.float32(2)  # A coarse pixel with half of its area known is trusted in full.
@@ -71,34 +66,3 @@ def _push_pull(weighted: np.ndarray, weights: np.ndarray) -> np.ndarray:
     result *= 1 - weights
     result += weighted
     return result
-
-
-@dataclass(frozen=True, eq=False)
-class View:
-    """Float pixels that are zero where not `known`, and those that are `usable` for copying."""
-
-    pixels: np.ndarray
-    known: np.ndarray
-    usable: np.ndarray
-
-    @cached_property
-    def half(self) -> Self:
-        def masks() -> tuple[np.ndarray, ...]:
-            known, shares = halve_mask(self.known), halve(self.known).ravel()
-            usable = known if self.usable is self.known else halve_mask(self.usable)
-            # Only pixels beside the unknown took in zeros, and need their weight made up.
-            edge = np.flatnonzero((shares > 0) & (shares < 1))
-            return known, usable, edge, known.ravel()[edge] / shares[edge]
-
-        pixels, (known, usable, edge, gains) = side_by_side(lambda: halve(self.pixels), masks)
-        pixels.reshape(known.size, -1)[edge] *= gains[:, None]
-        return type(self)(pixels, known, usable)
-
-    @cached_property
-    def clear(self) -> np.ndarray:
-        """Where interpolation reads only usable pixels."""
-        return ~dilate(~self.usable, 2)
-
-    def at(self, level: int) -> Self:
-        """Halved `level` times."""
-        return self if level == 0 else self.half.at(level - 1)

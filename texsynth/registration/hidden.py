@@ -10,7 +10,8 @@ from typing import Self
 import cv2
 import numpy as np
 
-from texsynth.imaging.morphology import bounds, dilate, distance_to, without_specks, without_thin
+from texsynth.imaging.box import Box as Rect
+from texsynth.imaging.morphology import dilate, distance_to, without_specks, without_thin
 from texsynth.imaging.photometry import Exposure
 from texsynth.imaging.pyramid import blur_known, double, halve, spread
 from texsynth.imaging.raster import Raster
@@ -161,7 +162,7 @@ def _in_source(best: Warp, where: np.ndarray) -> np.ndarray:
 
 def _continued(warp: Warp, exposure: Exposure, shown: np.ndarray, hole: np.ndarray) -> np.ndarray:
     """How well a layer fits the rim, carried into the hole along what the layer shows there."""
-    pair, box = warp.pair, bounds(hole, _RIM)
+    pair, box = warp.pair, Rect.around(hole, _RIM)
     colours, known = pair.standardised(exposure(warp.seen[0][box])), (pair.known & shown)[box]
     gaps = ((colours - pair.standardised(pair.fixed[0][box])) ** 2).mean(axis=2)
     fit, cover = np.exp(-blur_known(gaps, known, 1.0) / _FITS**2) * known, halve(known)

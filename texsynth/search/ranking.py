@@ -9,7 +9,7 @@ from texsynth.imaging.morphology import all_in_window
 from texsynth.imaging.warp import marked_at
 from texsynth.runtime.jit import kernel
 from texsynth.runtime.threads import in_bands
-from texsynth.search.exemplar import Atlas
+from texsynth.search.atlas import Atlas
 from texsynth.search.field import NOWHERE, Field, Grid
 
 _BAND_SAMPLES = 1 << 19  # Enough work to repay handing a band to a thread.

@@ -8,11 +8,8 @@ import numpy as np
 
 from texsynth.search.field import Field, Grid
 from texsynth.search.index import PatchIndex
+from texsynth.search.match import Search, match
 from texsynth.search.ranking import Ranker, Target
-
-_PROPOSALS = 4  # From the tree, for each window.
-_LEAVES = 3  # That the tree visits to find them.
-_KEPT = 2  # The runner-up stands in when the best match is ruled out on the next level.
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,21 +54,11 @@ def optimize(levels: Iterable[Level], estimate: np.ndarray) -> Iterator[Field]:
         for _ in range(level.rounds):
             if field is not None:
                 estimate = level.render(field)
-            field = _search(level, level.target(estimate), field)
+            near = (
+                [level.hints()] if field is None else [field.matches, field.nudged(), level.hints()]
+            )
+            target = level.target(estimate)
+            field = match(target, level.ranker, level.index, Search(), near, level.penalties)
         assert field is not None
         estimate = estimate[:0].copy()  # The next level renders its own.
         yield field
-
-
-def _search(level: Level, target: Target, field: Field | None) -> Field:
-    """The tree and the task propose, good matches spread to neighbours, and pixels decide."""
-
-    def best_of(*groups: np.ndarray) -> Field:
-        candidates = np.concatenate(groups, axis=1, dtype=np.int32)
-        return level.ranker.rank(target, candidates, _KEPT, level.penalties(candidates))
-
-    groups = [level.hints()] if field is None else [field.matches, field.nudged(), level.hints()]
-    if level.index is not None:
-        groups.append(level.index.propose(target, _PROPOSALS, _LEAVES))
-    field = best_of(*groups)
-    return best_of(field.matches, field.propagated(), field.nudged())

@@ -2,10 +2,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.degradation import Degradation
 from texsynth.imaging.morphology import all_in_window
 from texsynth.imaging.resample import resize
-from texsynth.search.exemplar import Atlas, Exemplar
+from texsynth.search.atlas import Atlas
 from texsynth.search.field import Grid
 from texsynth.search.ranking import Metric, Ranker, Target
 from texsynth.tasks.superres.regression import SIDE, Regression
@@ -13,7 +14,7 @@ from texsynth.tasks.superres.weights import mixing_shares
 
 
 def atlas_of(guide, payload):
-    return Atlas.of([Exemplar(guide, payload, np.ones(guide.shape[:2], bool))])
+    return Atlas.of([Picture(guide, np.ones(guide.shape[:2], bool))], [payload])
 
 
 @given(st.integers(2, 7), st.integers(1, 3), st.sampled_from([1, 3]), st.integers(1, 6))

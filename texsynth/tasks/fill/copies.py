@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from texsynth.imaging.pyramid import View, double
+from texsynth.imaging.decoded import Picture
+from texsynth.imaging.pyramid import double
 from texsynth.imaging.resample import resize
 from texsynth.imaging.warp import grid_map, mapped_grid, marked_at, sample, transform, translation
 from texsynth.runtime.threads import parallel_map
@@ -65,7 +66,7 @@ def _enlarged(homography: np.ndarray, zoom: int) -> np.ndarray:
 
 
 def _resampled(
-    source: View, homography: np.ndarray, shape: tuple[int, int]
+    source: Picture, homography: np.ndarray, shape: tuple[int, int]
 ) -> tuple[np.ndarray, np.ndarray]:
     corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * shape
     found, plain = (

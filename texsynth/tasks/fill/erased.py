@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
-from texsynth.imaging.morphology import bounds, grown
+from texsynth.imaging.box import Box
+from texsynth.imaging.morphology import grown
 from texsynth.imaging.pictures import full_scale
 
 _SOFT_EDGE = 8  # Pixels over which an eraser's edge may fade.
@@ -16,7 +17,7 @@ def with_soft_edge(transparent: np.ndarray, alpha: np.ndarray) -> np.ndarray:
 
 def erased_within(hole: np.ndarray, alpha: np.ndarray, opaque: np.ndarray) -> np.ndarray:
     """The areas without any colour that the hole encloses. An outline goes on beyond it."""
-    box, erased = bounds(hole, 1), np.zeros_like(hole)
+    box, erased = Box.around(hole, 1), np.zeros_like(hole)
     labels, count = ndimage.label(~opaque[box])
     empty, outside = (
         np.bincount(labels[where], minlength=count + 1) > 0

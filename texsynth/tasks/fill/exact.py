@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from texsynth.imaging.morphology import bounds, dilate
+from texsynth.imaging.box import Box
+from texsynth.imaging.morphology import dilate
 
 _PROBES = 64  # Known pixels on which a shift is tried before the whole picture is.
 _MOST_CANDIDATES = 20_000  # A flat area makes twins of all its pixels.
@@ -40,7 +41,7 @@ def _values_at(array: np.ndarray, points: np.ndarray, outside: int) -> np.ndarra
 
 def _exact_shifts(samples: np.ndarray, known: np.ndarray, hole: np.ndarray) -> Iterator[np.ndarray]:
     """Shifts under which every two known pixels that meet are equal."""
-    box = bounds(hole, _PROBES)
+    box = Box.around(hole, _PROBES)
     near = np.argwhere((known[box] & dilate(hole[box], _PROBES))[::3, ::3]) * 3 + [
         s.start for s in box
     ]

@@ -7,23 +7,21 @@ from scipy import ndimage
 
 from texsynth.errors import InputError
 from texsynth.imaging.companions import Companion, split_among
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.morphology import all_in_window, dilate
 from texsynth.imaging.pictures import Encoding
-from texsynth.imaging.pyramid import View, halve_mask
+from texsynth.imaging.pyramid import halve_mask
 from texsynth.imaging.raster import Raster
 from texsynth.imaging.surround import flat_surround
-from texsynth.registration.hidden import Sighting
-from texsynth.runtime.threads import parallel_map
 from texsynth.synthesis.result import Progress
 from texsynth.tasks.fill import trace
 from texsynth.tasks.fill.effort import Effort
 from texsynth.tasks.fill.exact import exact_copies
-from texsynth.tasks.fill.mosaic import Mosaic
 from texsynth.tasks.fill.portions import Portion
 from texsynth.tasks.fill.prepare import lay_out
 from texsynth.tasks.fill.scene import Scene
 from texsynth.tasks.fill.solve import COARSE_WINDOW, Solver
-from texsynth.tasks.fill.sources import OtherPhotograph
+from texsynth.tasks.fill.sources import OtherPhotograph, revealed
 
 _LAYOUT_SIDE = 320  # The layout is found on the first level with fewer pixels a side than this...
 _COARSEST_CHEAP = 3  # ...or, past this level, on the one before, which then costs little.
@@ -56,31 +54,17 @@ class Filler:
     def reveal(self, portion: Portion) -> None:
         """Lay in what the sources are sure to show of the hole."""
         box, target = portion.box, Raster(self.colour, self.usable, self.encoding)
-        rows, columns = (range(span.start, span.stop) for span in box)
-        placed = [(source, source.placed) for source in self.sources if source.placed]
-        found = parallel_map(
-            lambda each: Sighting.of(target, each[1], (rows, columns), portion.hole), placed
-        )
-        seen = {
-            source: sighting
-            for (source, _), sighting in zip(placed, found, strict=True)
-            if sighting
-        }
-        if not seen:
+        mosaic = revealed(target, portion, self.sources)
+        if mosaic is None:
             return
-        picture = target.crop(rows, columns, self.colour.shape[2])
-        mosaic = Mosaic.of(list(seen.values()))
-        colours, origins = mosaic.painted(picture, portion.hole)
+        colours, origins, doubt = mosaic
         taken = origins >= 0
         self.colour[box][taken] = self.encoding.encode(colours[taken])
         self.known[box] |= taken
         self.usable[box] |= taken
-        for number, (source, sighting) in enumerate(seen.items()):
-            source.remember(sighting)
-            source.revealed += int(np.count_nonzero(origins == number))
-        self.doubt = max(self.doubt, mosaic.doubt)
+        self.doubt = max(self.doubt, doubt)
         if self.tracing:
-            self._keep({"sources": trace.draw_sources(picture[0], origins)})
+            self._keep({"sources": trace.draw_sources(colours, origins)})
 
     def fill(self, portion: Portion, progress: Progress) -> None:
         """Fill a portion as if a flat surround were transparent, but for the holes in that."""
@@ -168,7 +152,7 @@ class Filler:
         pixels.reshape(known.size, -1)[np.flatnonzero(~known)] = 0
         if self.companions:  # What is only matched may hold anything in its maps.
             pixels[known & ~usable, self.colour.shape[2] :] = 0
-        picture = View(pixels, known, known if np.array_equal(known, usable) else usable)
+        picture = Picture(pixels, known, known if np.array_equal(known, usable) else usable)
         sources = tuple(source.view(box, picture) for source in self.sources)
         level, window = self._fitting([view.usable for view in (picture, *sources)], level)
         corners = None if self.corners is None else self.corners - [span.start for span in box]

@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from texsynth.imaging.pyramid import View, blur_known, spread
+from texsynth.imaging.decoded import Picture
+from texsynth.imaging.pyramid import blur_known, spread
 from texsynth.imaging.resample import blur, resize
 from texsynth.imaging.warp import marked_at, project, sample
 from texsynth.synthesis.seams import choose_layers
@@ -57,7 +58,12 @@ class Layout:
 
     @classmethod
     def of(
-        cls, scene: Scene, views: list[View], part: Part, judge: Forecaster, repeats: list[Repeat]
+        cls,
+        scene: Scene,
+        views: list[Picture],
+        part: Part,
+        judge: Forecaster,
+        repeats: list[Repeat],
     ) -> Self:
         """`views` are the scene's on the layout level, with their thin gaps smoothed over."""
         picture = scene.picture.at(scene.level)
@@ -108,7 +114,7 @@ class Layout:
 
 
 def _laid_over(
-    views: list[View], repeats: list[Repeat], points: np.ndarray
+    views: list[Picture], repeats: list[Repeat], points: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """(point, repeat, colour) values, and (point, repeat) whether they are real."""
     rows, columns = project(np.array([repeat.homography for repeat in repeats]), points)

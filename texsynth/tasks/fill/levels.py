@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.pictures import pixels_at
-from texsynth.imaging.pyramid import View
 from texsynth.runtime.jit import kernel
 from texsynth.search.field import Field
 from texsynth.search.ranking import Target
@@ -32,7 +32,7 @@ class FillLevel(Level):
         (window, m, 2) further candidates, to which no preference is given.
     """
 
-    picture: View
+    picture: Picture
     hole: np.ndarray
     offsets: np.ndarray
     doubts: np.ndarray

@@ -5,14 +5,15 @@ from typing import Self
 
 import numpy as np
 
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.pictures import luma
-from texsynth.imaging.pyramid import View, band_pass, blur_known
+from texsynth.imaging.pyramid import band_pass, blur_known
 
 _PATTERN_BLUR = 0.6  # Forgives a repeat that falls between pixels.
 _LIGHT_BLUR = 4.0  # Changes slower than this are light, not pattern.
 
 
-def pattern_of(view: View, colours: int, zoom: int = 1) -> np.ndarray:
+def pattern_of(view: Picture, colours: int, zoom: int = 1) -> np.ndarray:
     """The (H, W) brightness less its slow changes, for a view `zoom` times the usual size."""
     return band_pass(
         luma(view.pixels[..., :colours]), view.known, _PATTERN_BLUR, _LIGHT_BLUR * zoom
@@ -28,6 +29,6 @@ class Looks:
     usable: np.ndarray
 
     @classmethod
-    def of(cls, view: View, colours: int) -> Self:
+    def of(cls, view: Picture, colours: int) -> Self:
         colour = blur_known(view.pixels[..., :colours], view.known[..., None], _PATTERN_BLUR)
         return cls(pattern_of(view, colours), colour, view.usable)

@@ -1,6 +1,6 @@
 """What other photographs show of a hole, as one mosaic of their layers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -64,10 +64,11 @@ class Mosaic:
     doubt: float
 
     @classmethod
-    def of(cls, sightings: Sequence[Sighting]) -> Self:
-        pair, free = sightings[0].pair, dilate(sightings[0].hole, 2)[_HALF]
+    def of(cls, sightings: Mapping[int, Sighting]) -> Self:
+        first = next(iter(sightings.values()))
+        pair, free = first.pair, dilate(first.hole, 2)[_HALF]
         unit = pair.moments[1] / _CONTRAST
-        listed = [(n, each, layer) for n, each in enumerate(sightings) for layer in each.layers]
+        listed = [(n, each, layer) for n, each in sightings.items() for layer in each.layers]
         offers = parallel_map(lambda parts: Offer.of(*parts, unit), listed)
         own, known = pair.fixed[0][_HALF] / unit, pair.known[_HALF]
         layers = np.stack([offer.pixels for offer in offers], axis=2)

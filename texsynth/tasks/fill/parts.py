@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from texsynth.imaging.morphology import Box, bounds, dilate, distance_to
+from texsynth.imaging.box import Box
+from texsynth.imaging.morphology import dilate, distance_to
 
 _LEAST_DEPTH = 4  # Up to this, every window on the hole also sees known pixels.
 _REACH = 2.0  # A part spans this many times its depth, each way from its deepest pixel.
@@ -46,12 +47,12 @@ def thick_parts(
         centre = np.argwhere(core).mean(axis=0)
         for ring in (_ring(core, known, width) for width in rings):
             if ring.any():
-                parts.append(Part(core, ring, bounds(core, _MARGIN), centre, depth))
+                parts.append(Part(core, ring, Box.around(core, _MARGIN), centre, depth))
     return parts
 
 
 def _ring(core: np.ndarray, known: np.ndarray, width: int) -> np.ndarray:
-    around, ring = bounds(core, int(_RING_END * width)), np.zeros(core.shape, np.float32)
+    around, ring = Box.around(core, int(_RING_END * width)), np.zeros(core.shape, np.float32)
     distance = distance_to(core[around])
     ring[around] = np.exp(-distance / width) * (known[around] & (distance < _RING_END * width))
     return ring

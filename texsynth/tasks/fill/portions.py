@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from texsynth.imaging.morphology import Box, bounds, distance_to
+from texsynth.imaging.box import Box
+from texsynth.imaging.morphology import distance_to
 
 _SURVEY_SIDE = 400  # Depths are measured on about this many samples along a side.
 _LONGEST = 1536  # A longer hole is cut in two, unless...
@@ -33,7 +34,7 @@ class Portion:
 
 def portions(hole: np.ndarray, usable: np.ndarray) -> Iterator[Portion]:
     """In the order in which to fill them: each may lean on those before."""
-    for region, depth in _regions(hole, bounds(hole)):
+    for region, depth in _regions(hole, Box.around(hole)):
         box = _context(region, depth, usable)
         for shell in _shells(_part(hole, region, box), usable[box]):
             yield Portion(box, shell)
@@ -41,27 +42,17 @@ def portions(hole: np.ndarray, usable: np.ndarray) -> Iterator[Portion]:
 
 def surroundings(hole: np.ndarray) -> Iterator[Portion]:
     """Pieces of the hole, each with enough around it to match another photograph by."""
-    for region, _ in _regions(hole, bounds(hole)):
+    for region, _ in _regions(hole, Box.around(hole)):
         margin = max(int(_SURROUNDINGS * max(hole[region].shape)), _LEAST_MARGIN)
-        rows, columns = (
-            slice(max(span.start - margin, 0), min(span.stop + margin, side))
-            for span, side in zip(region, hole.shape, strict=True)
-        )
-        yield Portion((rows, columns), _part(hole, region, (rows, columns)))
+        box = region.grown(margin) & Box.of(hole.shape)
+        yield Portion(box, _part(hole, region, box))
 
 
 def _part(hole: np.ndarray, region: Box, box: Box) -> np.ndarray:
     """Over `box`, the hole within `region`."""
     own = np.zeros_like(hole[box])
-    own[_within(region, box)] = hole[region]
+    own[region.within(box)] = hole[region]
     return own
-
-
-def _within(inner: Box, outer: Box) -> Box:
-    rows, columns = (
-        slice(a.start - b.start, a.stop - b.start) for a, b in zip(inner, outer, strict=True)
-    )
-    return rows, columns
 
 
 def _step(mask: np.ndarray) -> int:
@@ -85,12 +76,9 @@ def _regions(hole: np.ndarray, box: Box) -> Iterator[tuple[Box, int]]:
     across = np.moveaxis(piece, axis, 0)[lines[0] : lines[-1] + 1, :: _step(piece)].sum(axis=1)
     cut = box[axis].start + int(lines[np.argmin(across + np.abs(lines - length / 2) / length)])
     for span in (slice(box[axis].start, cut), slice(cut, box[axis].stop)):
-        half = (span, box[1]) if axis == 0 else (box[0], span)
-        rows, columns = (
-            slice(a.start + b.start, a.stop + b.start)
-            for a, b in zip(bounds(hole[half]), half, strict=True)
-        )
-        yield from _regions(hole, (rows, columns))
+        half = Box(span, box.columns) if axis == 0 else Box(box.rows, span)
+        own = Box.around(hole[half])
+        yield from _regions(hole, Box.between(half.start + own.start, half.start + own.stop))
 
 
 def _context(region: Box, depth: int, usable: np.ndarray) -> Box:
@@ -115,7 +103,7 @@ def _around(region: Box, margin: int, shape: tuple[int, ...]) -> Box:
         length = min(max(span.stop - span.start + 2 * margin, _LEAST_CONTEXT), side)
         start = min(max((span.start + span.stop - length) // 2, 0), side - length)
         spans.append(slice(start, start + length))
-    return spans[0], spans[1]
+    return Box(*spans)
 
 
 def _shells(hole: np.ndarray, usable: np.ndarray) -> Iterator[np.ndarray]:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.morphology import without_thin
-from texsynth.imaging.pyramid import View, spread
+from texsynth.imaging.pyramid import spread
 from texsynth.runtime.threads import parallel_map, side_by_side
 from texsynth.tasks.fill.copies import Copy, make_copies
 from texsynth.tasks.fill.effort import Effort
@@ -49,6 +50,6 @@ def lay_out(scene: Scene, effort: Effort, seed: int) -> tuple[list[Layout], list
     return [x for layouts, _ in found for x in layouts], [x for _, copies in found for x in copies]
 
 
-def _bridged(scene: Scene, view: View) -> View:
+def _bridged(scene: Scene, view: Picture) -> Picture:
     usable = ~without_thin(~view.usable, _THIN)
-    return View(spread(scene.colour(view), view.usable[..., None]), usable, usable)
+    return Picture(spread(scene.colour(view), view.usable[..., None]), usable)

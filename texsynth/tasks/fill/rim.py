@@ -5,7 +5,8 @@ import itertools
 import numpy as np
 from scipy import ndimage
 
-from texsynth.imaging.morphology import bounds, dilate
+from texsynth.imaging.box import Box
+from texsynth.imaging.morphology import dilate
 from texsynth.imaging.raster import Raster
 from texsynth.tasks.fill.portions import surroundings
 
@@ -23,7 +24,7 @@ def leftover_rim(picture: Raster, hole: np.ndarray) -> np.ndarray:
     """Known pixels around those holes whose rim is unlike the wall just beyond it."""
     rim = np.zeros_like(hole)
     for portion in surroundings(hole):
-        near = bounds(portion.hole, _RAY[-1] + 1)
+        near = Box.around(portion.hole, _RAY[-1] + 1)
         samples, known, whole, found = (
             each[portion.box][near] for each in (picture.samples, picture.known, hole, rim)
         )

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from texsynth.imaging.pyramid import View, halve_mask
+from texsynth.imaging.decoded import Picture
+from texsynth.imaging.pyramid import halve_mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,16 +25,16 @@ class Scene:
         Whether mirrored repeats may be used.
     """
 
-    picture: View
+    picture: Picture
     hole: np.ndarray
-    sources: tuple[View, ...]
+    sources: tuple[Picture, ...]
     colours: int
     level: int
     corners: np.ndarray | None
     mirrors: bool
 
     @property
-    def views(self) -> tuple[View, ...]:
+    def views(self) -> tuple[Picture, ...]:
         return (self.picture, *self.sources)
 
     @cached_property
@@ -44,5 +45,5 @@ class Scene:
             clear.append(halve_mask(clear[-1]))
         return [~mask for mask in clear]
 
-    def colour(self, view: View) -> np.ndarray:
+    def colour(self, view: Picture) -> np.ndarray:
         return view.pixels[..., : self.colours]

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from texsynth.fourier import MaskedPicture, correlate
-from texsynth.imaging.morphology import bounds
+from texsynth.imaging.box import Box
 from texsynth.imaging.resample import blur
 from texsynth.imaging.warp import inside, mapped_grid, marked_at, sample, transform, translation
 from texsynth.tasks.fill.looks import Looks
@@ -53,7 +53,7 @@ class Frame:
         """(n, 3, 3) maps from the picture to the view, at which the whole ring correlates best."""
         if not (self.ring > _FAINT).any():
             return np.zeros((0, 3, 3))
-        box = bounds(self.ring > _FAINT)
+        box = Box.around(self.ring > _FAINT)
         values, ring, corner = self.own[box], self.ring[box], (box[0].start, box[1].start)
         down, across = (
             max(side // 2, side - room)
@@ -101,7 +101,7 @@ class Frame:
         """Pixels of the core beside the most pattern, a piece's radius apart."""
         if not self.core.any():
             return []
-        box, centres = bounds(self.core, FOCUS), list[tuple[int, int]]()
+        box, centres = Box.around(self.core, FOCUS), list[tuple[int, int]]()
         energy = blur((self.own[box] * self.ring[box]) ** 2, FOCUS / 3) * self.core[box]
         while len(centres) < count and energy.max() > 0:
             row, column = divmod(int(energy.argmax()), energy.shape[1])

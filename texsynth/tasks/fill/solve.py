@@ -8,12 +8,14 @@ from typing import Self
 
 import numpy as np
 
-from texsynth.imaging.morphology import Box, bounds, dilate
+from texsynth.imaging.box import Box
+from texsynth.imaging.decoded import Picture
+from texsynth.imaging.morphology import dilate
 from texsynth.imaging.pictures import pixels_at
-from texsynth.imaging.pyramid import View, spread
+from texsynth.imaging.pyramid import spread
 from texsynth.imaging.warp import project
 from texsynth.runtime.threads import parallel_map, side_by_side
-from texsynth.search.exemplar import Atlas, Exemplar
+from texsynth.search.atlas import Atlas
 from texsynth.search.field import Field, Grid
 from texsynth.search.index import PatchIndex
 from texsynth.search.ranking import Metric, Ranker
@@ -49,8 +51,8 @@ class Solver:
 
     @classmethod
     def of(cls, scene: Scene, effort: Effort, copies: list[Copy], window: int | None) -> Self:
-        layers: list[View | Copy] = [*scene.views, *copies]
-        atlas = Atlas.of([Exemplar(x.pixels, x.pixels, x.usable) for x in layers], 1 << scene.level)
+        layers: list[Picture | Copy] = [*scene.views, *copies]
+        atlas = Atlas.of([Picture(x.pixels, x.usable) for x in layers], pitch=1 << scene.level)
         # Point the copies into the atlas, so that their own pixels can be freed.
         moved = [
             replace(
@@ -63,20 +65,19 @@ class Solver:
     @cached_property
     def box(self) -> Box:
         """On the layout level."""
-        return bounds(self.scene.holes[-1], max(_MARGIN, self.window or 0))
+        return Box.around(self.scene.holes[-1], max(_MARGIN, self.window or 0))
 
     def box_at(self, level: int) -> Box:
         zoom = 1 << (self.scene.level - level)
-        rows, columns = (slice(span.start * zoom, span.stop * zoom) for span in self.box)
-        return rows, columns
+        return self.box.scaled(zoom)
 
     @cached_property
-    def _guides(self) -> View:
+    def _guides(self) -> Picture:
         usable = self.atlas.usable
         pixels = np.ascontiguousarray(self.atlas.guide[..., : self.scene.colours])
         if self.scene.picture.usable is self.scene.picture.known:
-            return View(pixels, usable, usable)
-        return View(pixels * usable[..., None], usable, usable)
+            return Picture(pixels, usable)
+        return Picture(pixels * usable[..., None], usable)
 
     def _start(self, layouts: list[Layout]) -> np.ndarray:
         """The layouts' mosaics, the deepest on top, and a membrane over whatever they leave.
@@ -133,15 +134,15 @@ class Solver:
         """The tree leaves out the copies, which are offered as hints."""
         views = [view.at(level) for view in self.scene.views]
         colours = [self.scene.colour(view) for view in views]
-        exemplars = [Exemplar(c, c, view.usable) for c, view in zip(colours, views, strict=True)]
+        exemplars = [Picture(c, view.usable) for c, view in zip(colours, views, strict=True)]
         # The pitch puts the views where they lie in the full atlas.
-        atlas = Atlas.of(exemplars, 1 << (self.scene.level - level))
+        atlas = Atlas.of(exemplars, pitch=1 << (self.scene.level - level))
         return PatchIndex.build(Ranker(atlas, self._metric(level)), _COMPONENTS, _INDEXED)
 
     def _level(self, level: int) -> FillLevel:
         scene, box, guides = self.scene, self.box_at(level), self._guides.at(level)
         whole, hole = scene.picture.at(level), scene.holes[level][box]
-        picture = View(
+        picture = Picture(
             np.ascontiguousarray(scene.colour(whole)[box]), whole.known[box], whole.usable[box]
         )
         metric = self._metric(level)

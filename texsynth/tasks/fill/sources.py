@@ -5,13 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from texsynth.imaging.morphology import Box
+from texsynth.imaging.box import Box
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.photometry import Exposure
-from texsynth.imaging.pyramid import View
 from texsynth.imaging.raster import Raster
 from texsynth.imaging.warp import mapped_grid, marked_at, translation
 from texsynth.registration.hidden import Sighting
 from texsynth.registration.placement import Placement
+from texsynth.runtime.threads import parallel_map
+from texsynth.tasks.fill.mosaic import Mosaic
+from texsynth.tasks.fill.portions import Portion
 
 _SURVEY_STEP = 4  # Between the pixels on which the light is compared.
 
@@ -31,11 +34,11 @@ class OtherPhotograph:
         self._walls.append((sighting.wall.placement(), sighting.pair.grid, sighting.occluded))
 
     @cached_property
-    def _as_given(self) -> View:
+    def _as_given(self) -> Picture:
         pixels, known = self.picture.crop(*self.picture.box, self.colours)
-        return View(pixels * known[..., None], known, known)
+        return Picture(pixels * known[..., None], known)
 
-    def view(self, box: Box, around: View) -> View:
+    def view(self, box: Box, around: Picture) -> Picture:
         """What it offers for filling `around`, which is the picture from `box` on."""
         if self.placed is None:
             return self._as_given
@@ -58,4 +61,26 @@ class OtherPhotograph:
         exposure = Exposure.between(
             pixels[survey][both], around.pixels[survey][both][:, : self.colours]
         )
-        return View(exposure(pixels) * known[..., None], known, known)
+        return Picture(exposure(pixels) * known[..., None], known)
+
+
+def revealed(
+    target: Raster, portion: Portion, sources: list[OtherPhotograph]
+) -> tuple[np.ndarray, np.ndarray, float] | None:
+    """The portion with what the sources show of its hole, each pixel's source, and a doubt."""
+    rows, columns = (range(span.start, span.stop) for span in portion.box)
+
+    def sighted(source: OtherPhotograph) -> Sighting | None:
+        placed = source.placed
+        return Sighting.of(target, placed, (rows, columns), portion.hole) if placed else None
+
+    seen = {n: sighting for n, sighting in enumerate(parallel_map(sighted, sources)) if sighting}
+    if not seen:
+        return None
+    mosaic = Mosaic.of(seen)
+    picture = target.crop(rows, columns, target.samples.shape[2])
+    colours, origins = mosaic.painted(picture, portion.hole)
+    for number, sighting in seen.items():
+        sources[number].remember(sighting)
+        sources[number].revealed += int(np.count_nonzero(origins == number))
+    return np.where(origins[..., None] >= 0, colours, picture[0]), origins, mosaic.doubt

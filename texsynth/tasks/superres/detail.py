@@ -7,6 +7,7 @@ import numpy as np
 from texsynth.imaging.resample import blur
 from texsynth.runtime.threads import side_by_side
 from texsynth.search.field import Field, Grid
+from texsynth.search.match import Search, match
 from texsynth.search.ranking import Ranker, Target
 from texsynth.synthesis.vote import taper, vote
 from texsynth.tasks.superres.effort import Effort, Pass
@@ -17,7 +18,7 @@ _MIN_ERROR = 3e-6  # Half a grey level, squared: closer matches than that are al
 _MIN_VARIANCE = 1e-5  # About a grey level, squared.
 _RIDGE = 0.15  # Of a match's error: holds the shares near to a plain weighted mean.
 _BLENDING, _COPYING = 0.4, 1.75  # Taper powers: a wide blend for the mean, a narrow one for grain.
-_PASSED_ON, _CARRIED = 2, 4  # Matches offered to a neighbour, and to the next pass.
+_PROPAGATED, _CARRIED = 2, 4  # Matches offered to a neighbour, and to the next pass.
 _COHERENCE_REACH = 3  # Windows; nearer neighbours overlap so much that they always agree.
 # Fitted on held-back truth: averaging weakens the detail of true repeats, which can be
 # strengthened, while the detail of poor matches is half wrong.
@@ -86,20 +87,11 @@ def matched_detail(
 def _searched(
     target: Target, examples: Examples, effort: Pass, first: Field | None = None
 ) -> Field:
-    """The tree and the `first` pass propose, then neighbours pass on their matches."""
-    ranker = examples.rankers[effort.size]
-    candidates = examples.indexes[effort.size].propose(target, effort.keep, effort.leaves)
-    if first is not None:
-        candidates = np.hstack([_carried(first, target.grid), candidates])
-    field = ranker.rank(target, candidates, effort.keep)
-    for _ in range(effort.rounds):
-        nearby = [
-            field.matches,
-            field.propagated(best=min(_PASSED_ON, effort.keep)),
-            field.nudged(),
-        ]
-        field = ranker.rank(target, np.hstack(nearby), effort.keep)
-    return field
+    """Starting from the tree, and from the matches of the `first` pass."""
+    near = [] if first is None else [_carried(first, target.grid)]
+    ranker, index = examples.rankers[effort.size], examples.indexes[effort.size]
+    search = Search(effort.keep, effort.keep, effort.leaves, effort.rounds, _PROPAGATED)
+    return match(target, ranker, index, search, near)
 
 
 def _carried(field: Field, grid: Grid) -> np.ndarray:

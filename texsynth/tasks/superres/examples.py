@@ -6,17 +6,20 @@ from typing import Self
 
 import numpy as np
 
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.degradation import Degradation
 from texsynth.imaging.morphology import all_in_window
 from texsynth.imaging.pictures import luma
 from texsynth.imaging.raster import Piece
 from texsynth.runtime.threads import parallel_map, side_by_side
-from texsynth.search.exemplar import Atlas, Exemplar
+from texsynth.search.atlas import Atlas
 from texsynth.search.index import PatchIndex
 from texsynth.search.ranking import Ranker
 from texsynth.tasks.superres.effort import Effort
 from texsynth.tasks.superres.guide import Guide, without_slopes
 from texsynth.tasks.superres.regression import SIDE, Regression
+
+Layers = tuple[Picture, np.ndarray]  # A guide and its payload.
 
 _FLAT = 0.05  # Windows with less contrast than this are thinned out of the index,
 _FLAT_SHARE = 0.2  # down to this share of the flattest.
@@ -50,7 +53,7 @@ class Examples:
         if effort.mirrored:
             pieces += [(pixels[:, ::-1], usable[:, ::-1]) for pixels, usable in pieces]
         prepared = parallel_map(lambda piece: _prepared(piece, guide), pieces)
-        atlas = Atlas.of([searched for _, searched in prepared])
+        atlas = _atlas([searched for _, searched in prepared])
         rankers = {each.size: Ranker(atlas, guide.metric(each.size)) for each in effort.passes}
         indexes, regression = side_by_side(
             lambda: parallel_map(lambda ranker: _index(ranker, effort, seed), rankers.values()),
@@ -64,12 +67,16 @@ def room_needed(guide: Guide, effort: Effort) -> int:
     return max(guide.metric(effort.passes[0].size).extent, SIDE * guide.zoom)
 
 
-def _prepared(piece: Piece, guide: Guide) -> tuple[Exemplar, Exemplar]:
+def _prepared(piece: Piece, guide: Guide) -> tuple[Layers, Layers]:
     """One piece as the regression and as the search take it."""
     pixels, usable = piece
     blurred, grey = guide.degradation.blurred(pixels), luma(pixels)
-    searched = Exemplar(guide.of_example(blurred), without_slopes(grey, guide.zoom), usable)
-    return Exemplar(luma(blurred), grey, usable), searched
+    searched = Picture(guide.of_example(blurred), usable), without_slopes(grey, guide.zoom)
+    return (Picture(luma(blurred), usable), grey), searched
+
+
+def _atlas(layers: list[Layers]) -> Atlas:
+    return Atlas.of([guide for guide, _ in layers], [payload for _, payload in layers])
 
 
 def _contrast(guide: np.ndarray, step: int, pitch: int, extent: int) -> np.ndarray:
@@ -91,7 +98,7 @@ def _index(ranker: Ranker, effort: Effort, seed: int) -> PatchIndex:
     widest = max(metric.step // effort.phases, 1)
     pitch = max(n for n in range(1, widest + 1) if metric.step % n == 0)
     guide = np.ascontiguousarray(atlas.guide[::pitch, ::pitch])
-    thinned = Atlas.of([Exemplar(guide, guide, atlas.usable[::pitch, ::pitch])])
+    thinned = Atlas.of([Picture(guide, atlas.usable[::pitch, ::pitch])])
     sparse = Ranker(thinned, replace(metric, step=metric.step // pitch))
     allowed = ranker.allowed[::pitch, ::pitch]
     contrast = _contrast(atlas.guide, metric.step, pitch, metric.extent)
@@ -104,10 +111,14 @@ def _index(ranker: Ranker, effort: Effort, seed: int) -> PatchIndex:
 
 
 def _regression(
-    plain: list[Exemplar], degradation: Degradation, effort: Effort, seed: int
+    plain: list[Layers], degradation: Degradation, effort: Effort, seed: int
 ) -> Regression:
     """Learn from windows that are drawn more often where there is contrast."""
-    atlas, zoom, random = Atlas.of(plain), degradation.zoom, np.random.default_rng(seed)
+    atlas, zoom, random = (
+        _atlas(plain),
+        degradation.zoom,
+        np.random.default_rng(seed),
+    )
     allowed = np.flatnonzero(all_in_window(atlas.usable, SIDE * zoom))
     shapes = min(len(allowed) // (zoom**2 * _PIXELS_PER_SHAPE) + 1, effort.shapes)
     drawn = allowed[np.sort(random.integers(len(allowed), size=3 * shapes * _LESSONS))]

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from texsynth.runtime.jit import kernel
 from texsynth.runtime.lanes import WIDTH, load, padded, splat, store
 from texsynth.runtime.threads import in_bands, parallel_map
-from texsynth.search.exemplar import Atlas
+from texsynth.search.atlas import Atlas
 
 SIDE = 5  # Small pixels that a filter reads, along a side.
 _REACH = 3  # Small pixels that it writes; overlapping predictions are averaged.

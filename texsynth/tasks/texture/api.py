@@ -9,6 +9,7 @@ import numpy as np
 from texsynth.defaults import QUALITY, SEED, Quality, Tiling
 from texsynth.errors import InputError
 from texsynth.imaging.companions import Companion, split_among
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.morphology import all_in_window
 from texsynth.imaging.pictures import (
     Encoding,
@@ -19,7 +20,6 @@ from texsynth.imaging.pictures import (
     size_text,
     with_channels,
 )
-from texsynth.imaging.pyramid import View
 from texsynth.imaging.raster import Raster
 from texsynth.imaging.surround import without_surround
 from texsynth.runtime.threads import serial_blas
@@ -165,7 +165,7 @@ def _decoded(
     encoding: Encoding,
     maps: list[Companion],
     name: str,
-) -> View:
+) -> Picture:
     """An example with the channels of the `first`, followed by those of its maps."""
     if not all_in_window(usable, WINDOW).any():
         raise InputError(
@@ -178,7 +178,7 @@ def _decoded(
         layers.append(np.ones(usable.shape, np.float32) if alpha is None else scale.decode(alpha))
     stack = np.dstack(layers + [each.encoding.decode(each.samples) for each in maps])
     stack[~usable] = 0
-    return View(stack, usable, usable)
+    return Picture(stack, usable)
 
 
 def _as_corner(

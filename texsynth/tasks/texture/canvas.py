@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from texsynth.imaging.morphology import Box
+from texsynth.imaging.box import Box
 from texsynth.search.field import Field, Grid
 from texsynth.synthesis.vote import vote_best
 

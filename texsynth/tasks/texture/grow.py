@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.morphology import all_in_window
-from texsynth.imaging.pyramid import View, blur_known
+from texsynth.imaging.pyramid import blur_known
 from texsynth.imaging.warp import mapped_grid, marked_at, sample
-from texsynth.search.exemplar import Atlas, Exemplar
+from texsynth.search.atlas import Atlas
 from texsynth.search.field import Field
 from texsynth.search.index import PatchIndex
 from texsynth.search.ranking import Metric, Ranker, Target
@@ -65,7 +66,7 @@ class TextureLevel(Level):
 
 
 def grow(
-    examples: list[View],
+    examples: list[Picture],
     colours: int,
     canvas: Canvas,
     kept: Kept | None,
@@ -80,16 +81,9 @@ def grow(
         stretched = [_stretched(example, stretch, colours) for example in examples]
         if all(all_in_window(view.usable, WINDOW).any() for view in stretched):
             examples, lattice = stretched, lattice.stretched(stretch)
-    atlas = Atlas.of(
-        [
-            Exemplar(
-                view.pixels if view.pixels.shape[2] == colours else view.pixels[..., :colours],
-                view.pixels,
-                view.usable,
-            )
-            for view in examples
-        ]
-    )
+    guides = [Picture(view.pixels[..., :colours], view.usable) for view in examples]
+    maps = examples[0].pixels.shape[2] > colours
+    atlas = Atlas.of(guides, [view.pixels for view in examples] if maps else None)
     block = _block_metric(atlas, examples, lattice, canvas)
     shape, canvas = canvas.shape, canvas.at_least(block.extent)
     mosaic = first_mosaic(
@@ -113,7 +107,7 @@ def grow(
     return result, own_lattice, misfit / (misfit + _TYPICAL_MISFIT)
 
 
-def _stretched(example: View, stretch: np.ndarray, colours: int) -> View:
+def _stretched(example: Picture, stretch: np.ndarray, colours: int) -> Picture:
     """Resampled so that its lattice closes on itself round the canvas."""
     back = np.eye(3)
     back[:2, :2] = np.linalg.inv(stretch).T
@@ -129,14 +123,16 @@ def _stretched(example: View, stretch: np.ndarray, colours: int) -> View:
     if after.any():
         lost = np.abs(before).sum() / example.usable.sum() / (np.abs(after).sum() / usable.sum())
         pixels[..., :colours] += (np.clip(lost, 1, _MOST_SHARPENING) - 1) * after
-    return View(pixels, usable, usable)
+    return Picture(pixels, usable)
 
 
 def _detail(colour: np.ndarray, known: np.ndarray) -> np.ndarray:
     return (colour - blur_known(colour, known[..., None], 0.7)) * known[..., None]
 
 
-def _block_metric(atlas: Atlas, examples: list[View], lattice: Lattice, canvas: Canvas) -> Metric:
+def _block_metric(
+    atlas: Atlas, examples: list[Picture], lattice: Lattice, canvas: Canvas
+) -> Metric:
     """Blocks hold whole features, yet leave a choice of places at every phase of the lattice."""
     shapes = np.array(
         [example.usable.shape for example in examples[: 1 if lattice.gridded else None]]

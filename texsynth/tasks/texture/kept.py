@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from texsynth.imaging.morphology import Box, dilate
-from texsynth.imaging.pyramid import View
+from texsynth.imaging.box import Box
+from texsynth.imaging.decoded import Picture
+from texsynth.imaging.morphology import dilate
 from texsynth.synthesis.levelling import seam_correction
 
 _MOST_LIGHT = 0.06  # A larger step at the rim is another object, and stays.
@@ -16,13 +17,12 @@ _FADE = 48  # Pixels over which the new parts are brought to the light of the ke
 class Kept:
     """The usable pixels of the first example, with its top left at `corner` of the canvas."""
 
-    view: View
+    view: Picture
     corner: np.ndarray
 
     @property
     def box(self) -> Box:
-        (top, left), (height, width) = self.corner, self.view.known.shape
-        return slice(top, top + height), slice(left, left + width)
+        return Box.between(self.corner, self.corner + self.view.shape)
 
     def paste(self, layer: np.ndarray, onto: np.ndarray) -> np.ndarray:
         """Copy the first example's part of an atlas-shaped `layer` onto a canvas, in place."""

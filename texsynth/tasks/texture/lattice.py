@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 
 from texsynth.fourier import MaskedPicture
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.pictures import luma
-from texsynth.imaging.pyramid import View, band_pass
+from texsynth.imaging.pyramid import band_pass
 from texsynth.imaging.warp import sample
-from texsynth.search.exemplar import Atlas
+from texsynth.search.atlas import Atlas
 
 SLACK = 0.06  # Periods by which a real floor or bay commonly strays from the lattice.
 _WORK_SIDE = 400  # Larger examples are halved until they fit.
@@ -38,7 +39,7 @@ class Lattice:
     gridded: bool  # Whether it is one design on an upright grid, not sliding courses or a slant.
 
     @classmethod
-    def of(cls, examples: list[View], colours: int) -> Self:
+    def of(cls, examples: list[Picture], colours: int) -> Self:
         """The first example's lattice, provided that the others share it."""
         level = int(max(examples[0].known.shape) // _WORK_SIDE).bit_length()
         first = examples[0].at(level)
@@ -117,7 +118,7 @@ class Lattice:
         )
 
 
-def _pattern(view: View, colours: int, light: float) -> tuple[np.ndarray, np.ndarray]:
+def _pattern(view: Picture, colours: int, light: float) -> tuple[np.ndarray, np.ndarray]:
     return band_pass(luma(view.pixels[..., :colours]), view.known, 1.0, light), view.known
 
 

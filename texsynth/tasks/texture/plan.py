@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from texsynth.imaging.pyramid import View
+from texsynth.imaging.decoded import Picture
 from texsynth.search.field import Field, Grid
 from texsynth.search.ranking import Ranker, Target
 from texsynth.tasks.texture.lattice import SLACK, Lattice
@@ -30,7 +30,7 @@ _ITSELF = 3  # Pixels within which a stand-in is the block itself.
 _TOLERANCE = (0.05, 0.4)
 
 
-def plan_axis(example: View, lines: Lines, extent: int, rng: np.random.Generator) -> np.ndarray:
+def plan_axis(example: Picture, lines: Lines, extent: int, rng: np.random.Generator) -> np.ndarray:
     """Where in the example each line of blocks should start.
 
     Dynamic programming finds the cost still to come from each start. The path then takes the
@@ -123,7 +123,7 @@ def _strayed(shifts: np.ndarray, period: float) -> np.ndarray:
     return ((periods - periods.round()) / SLACK) ** 2
 
 
-def _line_differences(example: View, axis: int, step: int) -> tuple[np.ndarray, np.ndarray]:
+def _line_differences(example: Picture, axis: int, step: int) -> tuple[np.ndarray, np.ndarray]:
     """How much every two lines differ, where unrelated ones differ by 1; and each one's pixels."""
     thinning = example.known.shape[1 - axis] // _ACROSS + 1
     pixels = np.moveaxis(example.pixels, axis, 0)[::step, ::thinning].astype(float)

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from texsynth.imaging.pyramid import View, blur_known
-from texsynth.search.exemplar import Atlas
+from texsynth.imaging.decoded import Picture
+from texsynth.imaging.pyramid import blur_known
+from texsynth.search.atlas import Atlas
 from texsynth.search.field import Grid
 from texsynth.search.ranking import Metric, Ranker
 from texsynth.tasks.texture.canvas import Canvas
@@ -76,7 +77,7 @@ def first_mosaic(
     lines = [Lines.of(axis, grid, canvas, lattice, kept, rng) for axis in (0, 1)]
     if lattice.gridded:
         first = np.s_[: first_shape[0], : first_shape[1]]
-        example = View(soft[first], atlas.usable[first], atlas.usable[first])
+        example = Picture(soft[first], atlas.usable[first], atlas.usable[first])
         rows, columns = (plan_axis(example, own, block.extent, rng) for own in lines)
         matches = varied(ranker, rows, columns, lattice, rng)
     else:

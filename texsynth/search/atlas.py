@@ -6,37 +6,32 @@ from typing import Self
 
 import numpy as np
 
+from texsynth.imaging.decoded import Picture
+
 
 @dataclass(frozen=True)
-class Exemplar:
-    """Aligned layers of one picture: `guide` is matched, `payload` is copied, where `usable`.
+class Atlas:
+    """Exemplars packed in one collage, so that a match is just a (row, column).
 
-    Guide and payload are float32 (H, W, channels), and may be one array.
+    The `guide` is matched and the `payload` is copied, where `usable`. They may be one array.
     """
 
     guide: np.ndarray
     payload: np.ndarray
     usable: np.ndarray
-
-    def mirrored(self) -> Self:
-        """A view flipped left to right."""
-        guide = self.guide[:, ::-1]
-        payload = guide if self.payload is self.guide else self.payload[:, ::-1]
-        return type(self)(guide, payload, self.usable[:, ::-1])
-
-
-@dataclass(frozen=True)
-class Atlas(Exemplar):
-    """Exemplars packed in one collage, so that a match is just a (row, column)."""
-
     corners: np.ndarray  # (n, 2): where each exemplar starts.
 
     @classmethod
-    def of(cls, exemplars: Sequence[Exemplar], pitch: int = 1) -> Self:
-        """Pack exemplars at multiples of `pitch`, with gaps that no window can straddle."""
-        corners, shape = _packed([exemplar.usable.shape for exemplar in exemplars], pitch)
+    def of(
+        cls,
+        exemplars: Sequence[Picture],
+        payloads: Sequence[np.ndarray] | None = None,
+        pitch: int = 1,
+    ) -> Self:
+        """Pack exemplars at multiples of `pitch`, with gaps that no patch can straddle."""
+        corners, shape = _packed([exemplar.shape for exemplar in exemplars], pitch)
 
-        def collage(layers: list[np.ndarray]) -> np.ndarray:
+        def collage(layers: Sequence[np.ndarray]) -> np.ndarray:
             if len(layers) == 1:
                 return np.ascontiguousarray(layers[0])
             whole = np.zeros(shape + layers[0].shape[2:], layers[0].dtype)
@@ -44,9 +39,8 @@ class Atlas(Exemplar):
                 whole[top : top + len(layer), left : left + layer.shape[1]] = layer
             return whole
 
-        guide = collage([exemplar.guide for exemplar in exemplars])
-        shared = all(exemplar.payload is exemplar.guide for exemplar in exemplars)
-        payload = guide if shared else collage([exemplar.payload for exemplar in exemplars])
+        guide = collage([exemplar.pixels for exemplar in exemplars])
+        payload = guide if payloads is None else collage(payloads)
         return cls(guide, payload, collage([exemplar.usable for exemplar in exemplars]), corners)
 
     def exemplar_at(self, positions: np.ndarray) -> np.ndarray:
@@ -57,7 +51,7 @@ class Atlas(Exemplar):
         return numbers
 
 
-def _packed(shapes: list[tuple[int, ...]], pitch: int) -> tuple[np.ndarray, tuple[int, int]]:
+def _packed(shapes: list[tuple[int, int]], pitch: int) -> tuple[np.ndarray, tuple[int, int]]:
     """Corners that fill columns from top to bottom, and the size of the whole."""
     rooms = -(-np.array(shapes) // pitch) * pitch + pitch
     corners, top, left, right = [], 0, 0, 0
