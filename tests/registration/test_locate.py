@@ -79,6 +79,23 @@ def test_the_right_one_of_many_like_windows_is_chosen(grey, scales):
     assert misses(placed, lambda at: at - (270, 310)).max() < 0.1
 
 
+@pytest.mark.parametrize("scales", [(4, 4), None])
+def test_the_next_bays_are_not_taken_for_the_same_wall(grey, scales):
+    stains = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(640, 1152)), 5)
+    wall = (0.8 * np.tile(grey[400:528, 400:496], (5, 12)) + 0.1 + 0.8 * stains).clip(0, 1)
+    left = raster(Degradation(4).reduced(wall[:, :576]))
+    assert register(left, raster(wall[:, 576:]), scales) is None
+    placed = register(left, raster(wall[:, 384:]), scales)
+    assert misses(placed, lambda at: at - (0, 384)).max() < 0.1
+
+
+def test_a_small_close_up_is_found_in_a_large_picture(grey):
+    large = np.kron(np.random.default_rng(0).random((60, 80)), np.ones((40, 40))) / 2
+    large[1000:1192, 2000:2256] = Degradation(4).reduced(grey)
+    placed = register(raster(large), raster(np.rot90(grey)), None)
+    assert np.abs(placed.points(np.array([1100.0, 2100.0])) - (621.5, 401.5)).max() < 2
+
+
 @pytest.mark.parametrize("picture", [data.gravel(), np.zeros((200, 200)), np.eye(5)])
 def test_an_unrelated_picture_is_not_found(target, picture):
     assert register(target, raster(picture), (4, 4)) is None

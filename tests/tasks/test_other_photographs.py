@@ -1,7 +1,5 @@
 """Both tasks with a second photograph, on a scene whose true view is known from everywhere."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -141,13 +139,6 @@ def test_each_source_has_its_share_and_its_line(wall):
         assert result.overlaps == pytest.approx((0, 0.5), abs=0.01)
         assert result.notes[0].startswith("Source 1 does not overlap")
         assert result.notes[1].startswith("Source 2 overlaps 50% of the picture")
-
-
-def test_another_bay_is_not_taken_for_the_same_wall():
-    arena = np.asarray(Image.open(Path(__file__).parents[2] / "data/aula_palatina.webp"))
-    left, right = arena[:, :512], arena[:, 512:]
-    assert super_resolve(reduced(left), [right], scale=4).overlaps == (0,)
-    assert super_resolve(reduced(arena), [right], scale=4).overlaps[0] > 0.45
 
 
 def test_points_overrule_the_place_that_would_be_found(wall):

@@ -17,7 +17,7 @@ _ALIKE = 0.85  # Cosine of two descriptors that show the same kind of thing.
 _RATIO = 0.5  # Of a distinct match's distance to that of its nearest rival.
 _DISTINCT = 0.1  # Share of the like keypoints. Few wrong bays reach it, and few right ones do not.
 _PRIOR = 60  # Like keypoints that are counted as not distinct, so that a few prove nothing.
-_MOST = 1500  # Keypoints that are judged: enough to know the share to within 0.02.
+_MOST = 1000  # Keypoints that are judged: enough to know the share to within 0.02.
 
 
 def is_same_wall(warp: Warp, mine: Keypoints) -> bool:

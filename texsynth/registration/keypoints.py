@@ -12,6 +12,7 @@ from texsynth.imaging.warp import grid_map, to_opencv, transform, translation
 from texsynth.runtime.threads import in_bands
 
 _MOST = 5000  # Matching costs the square of this.
+_PIXELS_EACH = 200  # A closer look may find more, or a small part would have too few.
 _CONTRAST = 0.015  # Below Lowe's 0.04: stains on plaster are what tells one bay from the next.
 _MOST_ENLARGED = 2.0  # A small picture is enlarged to show its finest keypoints.
 _RATIO = 0.85  # Of the nearest descriptor's distance to the next one's.
@@ -39,7 +40,8 @@ class Keypoints:
         image, mask, to_picture = _as_bytes(grey, known), known.astype(np.uint8), np.eye(3)
         if tilt_angle is not None:
             image, mask, to_picture = _tilted(image, mask, tilt_angle)
-        sift = cv2.SIFT.create(_MOST, contrastThreshold=_CONTRAST, enable_precise_upscale=True)
+        most = max(_MOST, grey.size // _PIXELS_EACH)
+        sift = cv2.SIFT.create(most, contrastThreshold=_CONTRAST, enable_precise_upscale=True)
         found, descriptors = sift.detectAndCompute(image, mask)
         if not found:
             return cls(np.zeros((0, 2)), np.zeros((0, 128), np.float32), step)
