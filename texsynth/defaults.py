@@ -9,6 +9,10 @@ QUALITY: Quality = "standard"
 SEED = 0
 GROW = 0
 
+# Sides of the matched windows. Larger ones make the covariance slow, and match nothing better.
+FILL_WINDOWS = range(3, 49)
+SUPER_RESOLVE_WINDOWS = range(8, 49)
+
 MIN_SCALE = 1.25
 MAX_SCALE = 8.0
 MAX_PIXELS = 20_000**2  # Of any input or result; room for a 16384² atlas with margins.

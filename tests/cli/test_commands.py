@@ -98,6 +98,7 @@ def test_super_resolve_is_the_same_through_every_interface(command, save, wall):
     assert np.array_equal(read("out.png"), result.image)
     assert np.array_equal(read("sure.png"), result.confidence)
     assert len(said.out.splitlines()) == len(result.notes) + 1
+    assert said.out.startswith("Source near.png overlaps")
     same_from_yaml(
         command,
         ["out.png", "sure.png"],
@@ -273,7 +274,12 @@ def test_evaluate_scores_a_folder(command, save, facade):
         ("super-resolve low.png --scale 20 -o o.png", "--scale is '20'"),
         ("super-resolve low.png -o o.png", "--scale"),
         ("super-resolve low.png --scale 2 --size 9x9 -o o.png", "not both"),
-        ("super-resolve low.png --scale 2 --source dot.png -o o.png", "too small"),
+        (
+            "super-resolve low.png --scale 2 --source dot.png -o o.png",
+            "low.png: source dot.png is too small",
+        ),
+        ("super-resolve low.png --scale 2 --view dot.png -o o.png", "view dot.png was not found"),
+        ("synthesize wall.png dot.png --size 99x99 -o o.png", "example dot.png (2x2) has no room"),
         ("super-resolve low.png --scale 2 --source-mask mask.png -o o.png", "for each --source"),
         ("fill wall.png --source low.png --source-points 1,2=3,4 -o o.png", "four or more pairs"),
         ("fill wall.png --source-points none -o o.png", "one --source-points for each --source"),
@@ -294,6 +300,22 @@ def test_bad_input_gets_one_line_and_writes_nothing(start_state, capsys, line, c
     assert (out, err.count("\n")) == ("", 1)
     assert cause in err
     assert set(Path().iterdir()) == start_state
+
+
+@pytest.mark.parametrize(
+    ("subject", "said"),
+    [("map 2", "map b.png"), ("map 3", "map c.png"), ("example 2", "example a.png"), ("x", "x")],
+)
+def test_an_errors_subject_becomes_its_file(command, monkeypatch, save, wall, subject, said):
+    def task(*arguments, **options):
+        raise texsynth.InputError("is unlike map 1", subject)
+
+    monkeypatch.setattr(texsynth, "synthesize", task, raising=False)
+    for name in "abcd":
+        save(f"{name}.png", wall)
+    maps = "--also a.png --also b.png --also c.png --also d.png"
+    refusal = command(f"synthesize wall.png a.png --size 99x99 {maps} -o o.png", status=1)
+    assert refusal.err == f"Error: wall.png: {said} is unlike map 1\n"
 
 
 @pytest.fixture

@@ -21,8 +21,9 @@ class Companion:
         samples = as_array(image, name)
         if samples.shape[:2] != known.shape:
             raise InputError(
-                f"{name} is {size_text(samples.shape)} but its picture is "
-                f"{size_text(known.shape)}: make the map the same size"
+                f"is {size_text(samples.shape)} but its picture is "
+                f"{size_text(known.shape)}: make the map the same size",
+                name,
             )
         return cls(samples, Encoding.of(samples, name, known, is_map=True))
 

@@ -27,16 +27,17 @@ def as_mask(
     """
     array = samples_of(mask)
     if array.dtype.kind not in "buif" or array.ndim not in (2, 3) or array.shape[2:] > (4,):
-        raise InputError(f"{name} is not a mask: give a (height, width) array or a picture")
+        raise InputError("is not a mask: give a (height, width) array or a picture", name)
     if array.shape[:2] != shape[:2]:
         raise InputError(
-            f"{name} is {size_text(array.shape)} but {picture} is {size_text(shape)}: "
-            "make the mask the same size"
+            f"is {size_text(array.shape)} but {picture} is {size_text(shape)}: "
+            "make the mask the same size",
+            name,
         )
     if array.dtype == bool:
         return array if array.ndim == 2 else colour_of(array).max(axis=2)
     if array.dtype.kind == "f" and not np.isfinite(array).all():
-        raise InputError(f"{name} has NaN or infinite values: make them 0 or 1")
+        raise InputError("has NaN or infinite values: make them 0 or 1", name)
     colour, alpha = colour_of(array), alpha_of(array)
     if alpha is None or (painted := _above_half(alpha, alpha.max())).all():
         return _bright(colour, name)
@@ -55,8 +56,9 @@ def _bright(colour: np.ndarray, name: str) -> np.ndarray:
     peak = colour.max()
     if _is_photograph(_survey(colour).max(axis=2)):
         raise InputError(
-            f"{name} looks like a photograph, not a mask: "
-            "paint in white on black, or on a transparent layer"
+            "looks like a photograph, not a mask: "
+            "paint in white on black, or on a transparent layer",
+            name,
         )
     channels = [_above_half(channel, peak) for channel in np.moveaxis(colour, 2, 0)]
     # Red strokes on white show only in green and blue.

@@ -48,12 +48,12 @@ def size_text(shape: tuple[int, ...]) -> str:
 def as_array(image: Any, name: str) -> np.ndarray:
     """Check that `image` is a picture and return it as an array, uncopied where possible."""
     if isinstance(image, str | os.PathLike):
-        raise InputError(f"{name} is a path: open it first, as with PIL.Image.open")
+        raise InputError("is a path: open it first, as with PIL.Image.open", name)
     array = samples_of(image)
     if array.dtype.kind != "f" and array.dtype.name not in ("uint8", "uint16"):
-        raise InputError(f"{name} has type {array.dtype}: give a uint8, uint16 or float picture")
+        raise InputError(f"has type {array.dtype}: give a uint8, uint16 or float picture", name)
     if array.ndim not in (2, 3) or array.size == 0 or np.atleast_3d(array).shape[2] > 4:
-        raise InputError(f"{name} has shape {array.shape}: give (height, width[, 1 to 4 channels])")
+        raise InputError(f"has shape {array.shape}: give (height, width[, 1 to 4 channels])", name)
     check_size(array.shape, name)
     return array
 
@@ -61,7 +61,7 @@ def as_array(image: Any, name: str) -> np.ndarray:
 def check_size(shape: tuple[int, ...], name: str) -> None:
     if shape[0] * shape[1] > MAX_PIXELS:
         raise InputError(
-            f"{name} is {size_text(shape)}, past the limit of {MAX_PIXELS // 10**6} megapixels"
+            f"is {size_text(shape)}, past the limit of {MAX_PIXELS // 10**6} megapixels", name
         )
 
 
@@ -154,7 +154,7 @@ class Encoding:
         known = np.ones(samples.shape[:2], bool) if known is None else known
         extremes = ranges.extremes(samples, known)
         if not -_NO_DATA < extremes[0] <= extremes[1] < _NO_DATA:
-            raise InputError(f"{name} has NaN, infinite or no-data pixels: mask or replace them")
+            raise InputError("has NaN, infinite or no-data pixels: mask or replace them", name)
         some, full = ranges.survey(samples, known), full_scale(samples.dtype)
         if are_normals(some / full, extremes[0] < 0, tangent_space=not is_map):
             black, white = -1.0 if extremes[0] < 0 else 0.0, max(full, extremes[1])

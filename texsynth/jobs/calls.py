@@ -4,8 +4,7 @@ import contextlib
 import functools
 import io
 import os
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -64,17 +63,17 @@ def _super_resolve(settings: SuperResolve, job: Job) -> Work:
         )
     sources = load_sources(settings, job, low)
     views = [load(path, like=low).pixels for path in settings.view]
-    maps = _named_maps(outputs)
+    names, maps = _maps(outputs.values())
 
     def work(progress: Progress | None) -> Made:
-        with _naming_files(settings, maps):
+        with _naming_files(settings.input, source=settings.source, view=settings.view, map=names):
             result = texsynth.super_resolve(
                 low.pixels,
                 sources,
                 scale=settings.scale,
                 shape=settings.size,
                 views=views,
-                also=[plane for _, plane in maps],
+                also=maps,
                 tileable=settings.tileable,
                 window=settings.window,
                 quality=settings.quality,
@@ -84,7 +83,7 @@ def _super_resolve(settings: SuperResolve, job: Job) -> Work:
         pictures = _rebuilt(outputs, result, Layers.enlarged)
         if settings.confidence and result.confidence is not None:
             pictures[settings.confidence] = Picture(result.confidence)
-        return Made(_with_named_notes(result, settings, maps), pictures)
+        return Made(_with_named_sources(result, settings.source), pictures)
 
     return work
 
@@ -102,7 +101,7 @@ def _fill(settings: Fill, job: Job) -> Work:
     companions = _companions(settings, image)
     _check_outputs(companions, given.pixels.shape)
     outputs = {settings.output: image, **companions}
-    maps = _named_maps(outputs, lambda layers: layers.planes_to_fill)
+    names, maps = _maps(outputs.values(), lambda layers: layers.planes_to_fill)
     avoided = [each.picture.void for each in companions.values() if each.picture.void is not None]
     if settings.avoid:
         avoided.append(read_mask(settings.avoid, given.pixels.shape, settings.input))
@@ -120,14 +119,14 @@ def _fill(settings: Fill, job: Job) -> Work:
             quality=settings.quality,
             seed=settings.seed,
         )
-        planes, trace = [plane for _, plane in maps], bool(settings.debug_dir)
-        with _naming_files(settings, maps):
+        trace = bool(settings.debug_dir)
+        with _naming_files(settings.input, source=settings.source, map=names):
             result = fill(
-                sources=sources, also=[] if sources else planes, trace=trace, progress=progress
+                sources=sources, also=[] if sources else maps, trace=trace, progress=progress
             )
-            if sources and planes:
+            if sources and maps:
                 note = "The data channels were filled from the picture alone, not from a source."
-                result = replace(result, maps=fill(also=planes).maps, notes=(*result.notes, note))
+                result = replace(result, maps=fill(also=maps).maps, notes=(*result.notes, note))
         if settings.hole_color and hole is not None and not hole.any():
             result = replace(
                 result, notes=("No hole has that colour, so the picture is unchanged.",)
@@ -137,7 +136,7 @@ def _fill(settings: Fill, job: Job) -> Work:
             for name, stage in result.stages.items()
         }
         pictures = _rebuilt(outputs, result, Layers.filled)
-        return Made(_with_named_notes(result, settings, maps), pictures, stages, hole=hole)
+        return Made(_with_named_sources(result, settings.source), pictures, stages, hole=hole)
 
     return work
 
@@ -162,17 +161,17 @@ def _synthesize(settings: Synthesize, job: Job) -> Work:
         Source(picture.pixels, usable(picture, mask, *own))
         for (picture, *own), mask in zip(sets, settings.mask or [NO_MASK] * count, strict=True)
     ]
-    planes = [[plane for layers in own for plane in layers.planes][1:] for own in sets]
-    maps = _named_maps(outputs)
+    names, maps = zip(*map(_maps, sets), strict=True)
+    by_kind = [name for kind in zip(*names, strict=True) for name in kind]
 
     def work(progress: Progress | None) -> Made:
-        with _naming_files(settings, maps):
+        with _naming_files(settings.input, example=[each.name for each in pictures], map=by_kind):
             result = texsynth.synthesize(
                 examples,
                 settings.size,
                 tileable=settings.tileable,
                 keep_at=settings.keep_at,
-                also=list(zip(*planes, strict=True)),
+                also=list(zip(*maps, strict=True)),
                 quality=settings.quality,
                 seed=settings.seed,
                 progress=progress,
@@ -192,7 +191,7 @@ def _draw_basis(settings: DrawBasis, job: Job) -> Work:
     def work(progress: Progress | None) -> Made:
         from texsynth.experiments.eigenpatches import draw_basis  # Matplotlib is slow to import.
 
-        with _naming_files(settings, []):
+        with _naming_files(settings.input):
             basis = texsynth.subwindow.pca(
                 Encoding.of(colour, "it", mask).decode(colour),
                 settings.window,
@@ -213,20 +212,18 @@ def _draw_basis(settings: DrawBasis, job: Job) -> Work:
     return work
 
 
-_Maps = Sequence[tuple[str, np.ndarray]]  # Each with the name of its file.
-
-
 def _companions(settings: WithMaps, picture: Layers) -> dict[str, Layers]:
     """A picture's maps, by the paths of their results."""
     pairs = zip(settings.also, settings.also_output, strict=True)
     return {to: load_map(path, picture) for path, to in pairs}
 
 
-def _named_maps(
-    outputs: dict[str, Layers], planes: Callable[[Layers], Any] = lambda layers: layers.planes
-) -> _Maps:
-    """Every plane but the picture's own pixels, which come first."""
-    return [(layers.name, plane) for layers in outputs.values() for plane in planes(layers)][1:]
+def _maps(
+    pictures: Iterable[Layers], planes: Callable[[Layers], Any] = lambda layers: layers.planes
+) -> tuple[list[str], list[np.ndarray]]:
+    """Every plane but the first picture's own pixels: the names of their files, and the planes."""
+    named = [(layers.name, plane) for layers in pictures for plane in planes(layers)][1:]
+    return [name for name, _ in named], [plane for _, plane in named]
 
 
 def _rebuilt(
@@ -242,28 +239,28 @@ def _check_outputs(outputs: dict[str, Layers], shape: tuple[int, ...]) -> None:
 
 
 @contextlib.contextmanager
-def _naming_files(settings: PictureSettings, maps: _Maps) -> Iterator[None]:
-    """A task knows only arrays, but its errors should name files."""
+def _naming_files(picture: str, **paths: Sequence[str]) -> Iterator[None]:
+    """A task knows only arrays, and numbers those of each kind, but errors should name files."""
+    names: dict[str | None, str] = {
+        f"{kind} {number}": f"{kind} {path}"
+        for kind in paths
+        for number, path in enumerate(paths[kind], 1)
+    }
     try:
         yield
     except InputError as error:
-        raise InputError(f"{settings.input}: {_with_names(str(error), settings, maps)}") from error
+        named = InputError(error.problem, names.get(error.subject, error.subject))
+        raise InputError(f"{picture}: {named}") from error
 
 
-def _with_named_notes(result: Result, settings: PictureSettings, maps: _Maps) -> Result:
-    return replace(result, notes=tuple(_with_names(note, settings, maps) for note in result.notes))
+def _with_named_sources(result: Result, paths: Sequence[str]) -> Result:
+    """A note tells of at most one source, by its number."""
 
+    def named(note: str) -> str:
+        for number, path in reversed(list(enumerate(paths, 1))):  # 12 before 1.
+            for word in "Source", "source":
+                if f"{word} {number}" in note:
+                    return note.replace(f"{word} {number}", f"{word} {path}")
+        return note
 
-def _with_names(text: str, settings: PictureSettings, maps: _Maps) -> str:
-    names = {
-        "source": getattr(settings, "source", ()),
-        "view": getattr(settings, "view", ()),
-        "example": (settings.input, *getattr(settings, "examples", ())),
-        "map": [name for name, _ in maps],
-    }
-
-    def file_name(match: re.Match[str]) -> str:
-        paths, index = names[match[1].lower()], int(match[2]) - 1
-        return f"{match[1]} {paths[index]}" if 0 <= index < len(paths) else match[0]
-
-    return re.sub(rf"(?i)\b({'|'.join(names)}) (\d+)\b", file_name, text)
+    return replace(result, notes=tuple(map(named, result.notes)))

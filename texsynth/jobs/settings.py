@@ -8,7 +8,7 @@ from texsynth import defaults
 from texsynth.defaults import Quality, Tiling
 from texsynth.jobs import values
 from texsynth.jobs.options import Settings, option
-from texsynth.jobs.values import FLAG, INPUT, MASK_OR_NONE, OUTPUT, choice, whole
+from texsynth.jobs.values import FLAG, INPUT, MASK_OR_NONE, OUTPUT, choice, whole, within
 
 _WINDOW_HELP = "Side of the windows that are matched, in pixels. By default it suits the picture."
 
@@ -91,7 +91,7 @@ class SuperResolve(WithMaps, WithSources):
 
     scale: float | None = option(values.SCALE, f"How much to enlarge: {values.SCALE.wanted}.")
     size: tuple[int, int] | None = option(values.SIZE, "The exact size, in place of a scale.")
-    window: int | None = option(whole(8, 48), _WINDOW_HELP)
+    window: int | None = option(within(defaults.SUPER_RESOLVE_WINDOWS), _WINDOW_HELP)
     view: tuple[str, ...] = option(INPUT, "Another low-resolution view to fuse.", ())
     tileable: bool | Tiling = option(
         values.TILING, "Keep a tiling texture tiling, both ways or along one axis.", False
@@ -155,7 +155,7 @@ class Fill(WithMaps, WithSources):
     corners: tuple[tuple[float, float], ...] | None = option(
         values.CORNERS, "A rectangle on a facade in perspective, clockwise from its top left."
     )
-    window: int | None = option(whole(3, 48), _WINDOW_HELP)
+    window: int | None = option(within(defaults.FILL_WINDOWS), _WINDOW_HELP)
     debug_dir: str | None = option(
         values.FOLDER, "Also write the grid, each level, and where each pixel came from."
     )

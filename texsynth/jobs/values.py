@@ -54,6 +54,10 @@ def whole(least: int, most: int = _LARGEST_WHOLE) -> Kind:
     return Kind("N", f"a whole number {span}", lambda text: _whole(text, least, most))
 
 
+def within(numbers: range) -> Kind:
+    return whole(numbers[0], numbers[-1])
+
+
 def choice(*names: str) -> Kind:
     wanted = f"one of {', '.join(names)}"
     return Kind("|".join(names), wanted, lambda text: names[names.index(text.strip().lower())])

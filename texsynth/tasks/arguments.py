@@ -16,19 +16,24 @@ Sources = ImageLike | Source | Sequence[ImageLike | Source]
 
 def check_effort(quality: Quality, seed: int) -> None:
     if quality not in get_args(Quality):
-        raise InputError(f"quality is {quality!r}: choose from {', '.join(get_args(Quality))}")
+        raise InputError(f"is {quality!r}: choose from {', '.join(get_args(Quality))}", "quality")
     check_count(seed, "seed")
 
 
 def check_count(value: int, name: str, least: int = 0) -> None:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < least:
-        raise InputError(f"{name} is {value!r}: give a whole number of at least {least}")
+        raise InputError(f"is {value!r}: give a whole number of at least {least}", name)
+
+
+def check_window(window: int | None, sides: range) -> None:
+    if window is not None and not (isinstance(window, numbers.Integral) and window in sides):
+        raise InputError(f"is {window!r}: give {sides[0]} to {sides[-1]} pixels", "window")
 
 
 def as_shape(shape: Sequence[int]) -> tuple[int, int]:
     """A result's (height, width)."""
     if np.ndim(shape) != 1 or len(shape) != 2:
-        raise InputError(f"shape is {shape!r}: give (height, width)")
+        raise InputError(f"is {shape!r}: give (height, width)", "shape")
     check_count(shape[0], "the height", least=1)
     check_count(shape[1], "the width", least=1)
     height, width = int(shape[0]), int(shape[1])
@@ -39,7 +44,7 @@ def as_shape(shape: Sequence[int]) -> tuple[int, int]:
 def wrapped_axes(tileable: bool | Tiling) -> tuple[bool, bool]:
     """Whether (rows, columns) wrap around."""
     if tileable not in (False, True, *get_args(Tiling)):
-        raise InputError(f"tileable is {tileable!r}: give True, False, 'both', 'x' or 'y'")
+        raise InputError(f"is {tileable!r}: give True, False, 'both', 'x' or 'y'", "tileable")
     return tileable in (True, "both", "y"), tileable in (True, "both", "x")
 
 
@@ -70,6 +75,6 @@ def read_sources(sources: Sources, name: str) -> list[tuple[np.ndarray, np.ndarr
     for number, given in listed:
         if isinstance(given, Source) and given.points is not None:
             raise InputError(
-                f"{name} {number} has points, but no picture to lie on: leave them out"
+                "has points, but no picture to lie on: leave them out", f"{name} {number}"
             )
     return [read_source(given, f"{name} {number}") for number, given in listed]

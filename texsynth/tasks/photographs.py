@@ -60,19 +60,20 @@ def _homography(
         pairs = np.zeros(0)
     if pairs.shape[1:] != (2, 2) or len(pairs) < 4 or not np.isfinite(pairs).all():
         raise InputError(
-            f"the points of {name} must be four or more pairs, "
-            "each in the source and in the picture"
+            "needs four or more pairs of points, each in the source and in the picture", name
         )
     for side, shape, which in ((0, own, "the source"), (1, target, "the picture")):
         if not inside(tuple(np.add(shape[:2], 2)), *(pairs[:, side] + 1).T).all():
             raise InputError(
-                f"a point of {name} lies outside {which}, which is {size_text(shape)}: "
-                "give the source's point first in each pair"
+                f"has a point that lies outside {which}, which is {size_text(shape)}: "
+                "give the source's point first in each pair",
+                name,
             )
     homography = plane_through(pairs[:, ::-1])
     if homography is None:
         raise InputError(
-            f"the points of {name} do not fit one wall: spread them out, "
-            "and check that each pair marks the same spot"
+            "has points that do not fit one wall: spread them out, "
+            "and check that each pair marks the same spot",
+            name,
         )
     return homography

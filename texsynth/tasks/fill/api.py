@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from texsynth.defaults import GROW, QUALITY, SEED, Quality
+from texsynth.defaults import FILL_WINDOWS, GROW, QUALITY, SEED, Quality
 from texsynth.errors import InputError
 from texsynth.imaging.companions import Companion
 from texsynth.imaging.masks import as_mask
@@ -30,6 +29,7 @@ from texsynth.tasks.arguments import (
     as_list,
     check_count,
     check_effort,
+    check_window,
     opaque_pixels,
 )
 from texsynth.tasks.fill.effort import EFFORTS
@@ -40,8 +40,6 @@ from texsynth.tasks.fill.rim import leftover_rim
 from texsynth.tasks.fill.sources import OtherPhotograph
 from texsynth.tasks.photographs import describe, overlaps_of, placed_on, read_photographs
 from texsynth.tasks.scaling import on_one_scale
-
-_WINDOWS = range(3, 49)  # Larger ones make the covariance slow, and match nothing better.
 
 
 @serial_blas()
@@ -96,8 +94,7 @@ def fill_holes(
     """
     check_effort(quality, seed)
     check_count(grow, "grow")
-    if window is not None and not (isinstance(window, Integral) and window in _WINDOWS):
-        raise InputError(f"window is {window!r}: give {_WINDOWS[0]} to {_WINDOWS[-1]} pixels")
+    check_window(window, FILL_WINDOWS)
     samples = as_array(image, "the image")
     opaque, alpha = opaque_pixels(samples), alpha_of(samples)
     if hole is not None:

@@ -71,8 +71,9 @@ class Scene:
         seen = placed_on(target, views, (1.0, 1.0))
         if None in seen:
             raise InputError(
-                f"view {seen.index(None) + 1} was not found in the picture: "
-                "give views of the same facade from about the same distance"
+                "was not found in the picture: "
+                "give views of the same facade from about the same distance",
+                f"view {seen.index(None) + 1}",
             )
         notes = _notes(target, found, scales, degradation, len(views))
         fused, shares = tuple(filter(None, seen)), overlaps_of(found, target.shape)

@@ -28,8 +28,8 @@ from texsynth.tasks.arguments import (
     Sources,
     as_list,
     as_shape,
-    check_count,
     check_effort,
+    check_window,
     wrapped_axes,
 )
 from texsynth.tasks.photographs import Photograph, read_photographs
@@ -41,7 +41,6 @@ from texsynth.tasks.superres.scene import Scene, result_shape
 from texsynth.tasks.superres.teachers import teachers_for
 from texsynth.tasks.superres.tiles import Canvas, tiles_of
 
-_MIN_WINDOW, _MAX_WINDOW = 8, 48
 _MAX_TILES_AT_ONCE = 4  # Each holds about 150 MB.
 
 
@@ -94,7 +93,7 @@ def super_resolve(
         `notes`.
     """
     check_effort(quality, seed)
-    _check_window(window)
+    check_window(window, defaults.SUPER_RESOLVE_WINDOWS)
     report = progress or (lambda share: None)
     low = as_array(low, "the picture")
     target = Raster.of(low, _visible(low), "the picture", wrapped_axes(tileable))
@@ -194,16 +193,11 @@ def _requested_scales(
     if scale is None:
         return None
     if not isinstance(scale, numbers.Real) or not MIN_SCALE <= float(scale) <= MAX_SCALE:
-        raise InputError(f"scale is {scale!r}: give a number from {MIN_SCALE:g} to {MAX_SCALE:g}")
+        raise InputError(
+            f"is {scale!r}: give a number from {MIN_SCALE:g} to {MAX_SCALE:g}", "scale"
+        )
     result_shape(target, (float(scale),) * 2)  # Refuses a result past the limit before any work.
     return float(scale), float(scale)
-
-
-def _check_window(window: int | None) -> None:
-    if window is not None:
-        check_count(window, "window", least=_MIN_WINDOW)
-        if window > _MAX_WINDOW:
-            raise InputError(f"window is {window}: give {_MIN_WINDOW} to {_MAX_WINDOW} pixels")
 
 
 def _check_room(sources: list[Photograph], window: float) -> None:
@@ -213,7 +207,8 @@ def _check_room(sources: list[Photograph], window: float) -> None:
         bands = (known[top : top + 2 * side] for top in range(0, len(known), side))
         if not any(all_in_window(band, side).any() for band in bands):
             raise InputError(
-                f"source {number} is too small: it needs {side}x{side} usable pixels for a window"
+                f"is too small: it needs {side}x{side} usable pixels for a window",
+                f"source {number}",
             )
 
 

@@ -169,8 +169,9 @@ def _decoded(
     """An example with the channels of the `first`, followed by those of its maps."""
     if not all_in_window(usable, WINDOW).any():
         raise InputError(
-            f"{name} ({size_text(image.shape)}) has no room for a {WINDOW}x{WINDOW} window: "
-            "give a larger picture or mask"
+            f"({size_text(image.shape)}) has no room for a {WINDOW}x{WINDOW} window: "
+            "give a larger picture or mask",
+            name,
         )
     layers = [with_channels(encoding.decode(colour_of(image)), colour_of(first).shape[2])]
     if alpha_of(first) is not None:
@@ -188,14 +189,15 @@ def _as_corner(
     if isinstance(keep_at, str) and keep_at in ("centre", "center"):
         corner = room // 2
     elif isinstance(keep_at, str) or np.shape(keep_at) != (2,):
-        raise InputError(f"keep_at is {keep_at!r}: give (row, column) or 'centre'")
+        raise InputError(f"is {keep_at!r}: give (row, column) or 'centre'", "keep_at")
     else:
         for at in keep_at:
             check_count(at, "each of keep_at")
         corner = np.array(keep_at, int)
     if (corner < 0).any() or (corner > room).any():
         raise InputError(
-            f"example 1 ({size_text(kept)}) does not fit there in a result of {size_text(shape)}: "
-            "move it or give a larger size"
+            f"({size_text(kept)}) does not fit there in a result of {size_text(shape)}: "
+            "move it or give a larger size",
+            "example 1",
         )
     return corner
