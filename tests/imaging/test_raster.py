@@ -2,10 +2,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from texsynth.imaging.box import Box
 from texsynth.imaging.pictures import Encoding
-from texsynth.imaging.raster import Raster, grey_of
+from texsynth.imaging.raster import Raster
 
-spans = st.builds(lambda at, n: range(at, at + n), st.integers(-30, 20), st.integers(1, 25))
+spans = st.builds(lambda at, n: slice(at, at + n), st.integers(-30, 20), st.integers(1, 25))
 
 
 def raster(image, known=None, wraps=(False, False)):
@@ -17,24 +18,23 @@ def raster(image, known=None, wraps=(False, False)):
 def test_a_crop_beyond_the_frame_mirrors_or_wraps(rows, columns, wraps):
     image = np.random.default_rng(0).random((7, 9), np.float32)
     padded = np.pad(image, 50, "wrap" if wraps else "symmetric")
-    pixels, _ = raster(image, wraps=(wraps, wraps)).crop(rows, columns, 1)
-    np.testing.assert_array_equal(
-        pixels[..., 0], padded[np.ix_(np.add(rows, 50), np.add(columns, 50))]
-    )
+    box = Box(rows, columns)
+    crop = raster(image, wraps=(wraps, wraps)).crop(box, 1)
+    np.testing.assert_array_equal(crop.grey, padded[*(box.points + 50).transpose(2, 0, 1)])
 
 
 def test_unknown_pixels_never_show():
     image, known = np.full((40, 40, 3), 0.5), np.ones((40, 40), bool)
     image[10:16, 10:30], known[10:16, 10:30] = np.nan, False
-    grey, real = grey_of(raster(image, known).reduced(2, (range(40), range(40)), 1))
-    np.testing.assert_allclose(grey, 0.5, atol=1e-4)
-    np.testing.assert_array_equal(real, known[1::2, 1::2])
+    half = raster(image, known).reduced(2, Box.of((40, 40)), 1)
+    np.testing.assert_allclose(half.grey, 0.5, atol=1e-4)
+    np.testing.assert_array_equal(half.known, known[1::2, 1::2])
 
 
 def test_sparse_points_do_not_alias():
     stripes = np.tile(np.float32([0, 1]), (200, 100))
     rows, columns = np.mgrid[20:180:4, 20:180:4].astype(float)
-    np.testing.assert_allclose(raster(stripes).at(rows, columns, 4, 1)[0], 0.5, atol=0.02)
+    np.testing.assert_allclose(raster(stripes).at(rows, columns, 4, 1).pixels, 0.5, atol=0.02)
 
 
 def test_the_digest_follows_pixels_and_mask_but_not_memory_order():

@@ -36,8 +36,7 @@ def target(grey):
 
 def misses(placed, to_source):
     """In target pixels, over the middle of the overlap."""
-    rows, columns = placed.box()
-    at = np.stack(np.meshgrid(rows[10:-10], columns[10:-10]), axis=-1).astype(float)
+    at = placed.box().grown(-10).points.astype(float)
     return (
         np.linalg.norm(to_source(transform(grid_map((4, 4)), at)) - placed.points(at), axis=-1) / 4
     )

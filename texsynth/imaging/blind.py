@@ -5,9 +5,10 @@ The answers are rough, so they come in a few steps; pictures of a batch then sha
 
 import numpy as np
 
+from texsynth.imaging.box import Box
 from texsynth.imaging.degradation import MIN_NOISE, Degradation
 from texsynth.imaging.morphology import all_in_window
-from texsynth.imaging.raster import Raster, grey_of
+from texsynth.imaging.raster import Raster
 from texsynth.imaging.resample import blur
 
 _SIDE = 384  # Of the middle part of a large picture that is judged.
@@ -25,9 +26,9 @@ _JPEG_NOISE = 2.8  # and its error is about this many times the difference.
 
 
 def guess_degradation(target: Raster, zoom: int) -> Degradation:
-    starts = (max(side - _SIDE, 0) // (2 * _BLOCK) * _BLOCK for side in target.shape)
-    box = [range(at, min(at + _SIDE, side)) for at, side in zip(starts, target.shape, strict=True)]
-    grey, known = grey_of(target.crop(box[0], box[1], 1))
+    start = np.maximum(np.subtract(target.shape, _SIDE), 0) // (2 * _BLOCK) * _BLOCK
+    middle = target.crop(Box.between(start, start + _SIDE) & target.box, 1)
+    grey, known = middle.grey, middle.known
     whole = all_in_window(known, _BLOCK + _BLOCK // 2)[::_BLOCK, ::_BLOCK]
     if whole.sum() < _MIN_BLOCKS:
         return Degradation(zoom, 0.0, _CRISPNESS, MIN_NOISE)

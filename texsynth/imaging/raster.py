@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
+from texsynth.imaging.box import Box
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.pictures import Encoding, colour_of, luma, with_channels
 from texsynth.imaging.resample import Taps, apply_taps, blur, cubic
 from texsynth.imaging.warp import inside, sample
-
-Piece = tuple[np.ndarray, np.ndarray]  # Float (H, W, C) pixels, and which of them are real.
 
 _BAND_PIXELS = 1 << 22  # Decoded at once while reducing a whole picture.
 _DIGEST_ROWS = 256
@@ -44,8 +44,8 @@ class Raster:
         return self.samples.shape[0], self.samples.shape[1]
 
     @property
-    def box(self) -> tuple[range, range]:
-        return range(self.shape[0]), range(self.shape[1])
+    def box(self) -> Box:
+        return Box.of(self.shape)
 
     @cached_property
     def digest(self) -> bytes:
@@ -66,36 +66,34 @@ class Raster:
         small = self._complete and self.known.size <= _BAND_PIXELS
         return luma(self.encoding.decode(self.samples)) if small else None
 
-    def cut(self, array: np.ndarray, rows: range, columns: range) -> np.ndarray:
+    def cut(self, array: np.ndarray, box: Box) -> np.ndarray:
         """Part of an array of this picture's size; it wraps or mirrors beyond the frame."""
-        if all(
-            s.start >= 0 and s.stop <= n for s, n in zip((rows, columns), self.shape, strict=True)
-        ):
-            return array[rows.start : rows.stop, columns.start : columns.stop]
-        down, across = map(_folded, (rows, columns), self.shape, self.wraps)
-        box = array[down.min() : down.max() + 1, across.min() : across.max() + 1]
-        return box[down - down.min()].take(across - across.min(), axis=1)
+        if box & self.box == box:
+            return array[box]
+        down, across = map(_folded, box, self.shape, self.wraps)
+        part = array[down.min() : down.max() + 1, across.min() : across.max() + 1]
+        return part[down - down.min()].take(across - across.min(), axis=1)
 
-    def crop(self, rows: range, columns: range, channels: int) -> Piece:
+    def crop(self, box: Box, channels: int) -> Picture:
         """Grey (1) or RGB (3) pixels, which may lie beyond the frame."""
-        known = np.ones((len(rows), len(columns)), bool)
+        known = np.ones(box.shape, bool)
         if not self._complete:
-            known = self.cut(self.known, rows, columns)
+            known = self.cut(self.known, box)
         if channels == 1 and self._grey is not None:
-            return np.ascontiguousarray(self.cut(self._grey, rows, columns)), known
-        samples = self.cut(self.samples, rows, columns)
+            return Picture(np.ascontiguousarray(self.cut(self._grey, box)), known)
+        samples = self.cut(self.samples, box)
         if known.all():
-            return with_channels(self.encoding.decode(samples), channels), known
+            return Picture(with_channels(self.encoding.decode(samples), channels), known)
         pixels = self.encoding.decode(np.where(known[..., None], samples, 0)) * known[..., None]
-        return _spread(with_channels(pixels, channels), known), known
+        return Picture(_spread(with_channels(pixels, channels), known), known)
 
-    def on_grid(self, rows: np.ndarray, columns: np.ndarray, channels: int) -> Piece:
+    def on_grid(self, rows: np.ndarray, columns: np.ndarray, channels: int) -> Picture:
         """Pixels where evenly spaced `rows` and `columns` cross, without aliasing."""
         axes = (rows, columns)
         steps = [max(float(at[1] - at[0]), 1.0) if len(at) > 1 else 1.0 for at in axes]
         if all(np.abs(at - round(at[0]) - np.arange(len(at))).max() < 1e-3 for at in axes):
-            down, across = (range(round(at[0]), round(at[0]) + len(at)) for at in axes)
-            pixels = self.crop(down, across, channels)[0]
+            box = Box(*(slice(round(at[0]), round(at[0]) + len(at)) for at in axes))
+            pixels = self.crop(box, channels).pixels
         else:
             pixels = self._filtered(rows, columns, steps, channels)
         nearest = [np.floor(at + 0.5).astype(np.intp) for at in axes]
@@ -103,9 +101,9 @@ class Raster:
         known = framed[0][:, None] & framed[1]
         if not self._complete:
             known &= self.known.take(nearest[0], 0, mode="clip").take(nearest[1], 1, mode="clip")
-        return pixels, known
+        return Picture(pixels, known)
 
-    def at(self, rows: np.ndarray, columns: np.ndarray, step: float, channels: int) -> Piece:
+    def at(self, rows: np.ndarray, columns: np.ndarray, step: float, channels: int) -> Picture:
         """Pixels at any points, which lie about `step` apart."""
         framed = inside(self.shape, rows, columns)
         rows, columns = (
@@ -114,46 +112,43 @@ class Raster:
         )
         known = framed & self.known[np.rint(rows).astype(np.intp), np.rint(columns).astype(np.intp)]
         if not known.any():
-            return np.zeros((*rows.shape, channels), np.float32), known
+            return Picture(np.zeros((*rows.shape, channels), np.float32), known)
         pitch = max(step / _OVERSAMPLING, 1.0)
         down, across = (
             np.arange(at[framed].min() // pitch - 4, at[framed].max() // pitch + 6) * pitch
             for at in (rows, columns)
         )
         pixels = self._filtered(down, across, [max(step, 1.0)] * 2, channels)
-        return sample(pixels, (rows - down[0]) / pitch, (columns - across[0]) / pitch), known
+        return Picture(
+            sample(pixels, (rows - down[0]) / pitch, (columns - across[0]) / pitch), known
+        )
 
-    def reduced(
-        self, step: float | tuple[float, float], box: tuple[range, range], channels: int
-    ) -> Piece:
+    def reduced(self, step: float | tuple[float, float], box: Box, channels: int) -> Picture:
         """A `box` of the picture, with pixels `step` times as large; or as tall and as wide."""
         rows, columns = (
-            span.start + (np.arange(max(int(len(span) / pitch), 1)) + 0.5) * pitch - 0.5
-            for span, pitch in zip(box, np.broadcast_to(step, 2), strict=True)
+            first + (np.arange(max(int(side / pitch), 1)) + 0.5) * pitch - 0.5
+            for first, side, pitch in zip(
+                box.start, box.shape, np.broadcast_to(step, 2), strict=True
+            )
         )
-        bands = min(len(box[0]) * len(box[1]) // _BAND_PIXELS + 1, max(len(rows) // 2, 1))
-        pieces = [self.on_grid(band, columns, channels) for band in np.array_split(rows, bands)]
-        pixels, known = map(np.vstack, zip(*pieces, strict=True))
-        return pixels, known
+        bands = min(box.area // _BAND_PIXELS + 1, max(len(rows) // 2, 1))
+        parts = [self.on_grid(band, columns, channels) for band in np.array_split(rows, bands)]
+        return Picture(np.vstack([p.pixels for p in parts]), np.vstack([p.known for p in parts]))
 
     def _filtered(
         self, rows: np.ndarray, columns: np.ndarray, widths: list[float], channels: int
     ) -> np.ndarray:
         (down, row_taps), (across, column_taps) = map(_cubic_taps, (rows, columns), widths)
-        return apply_taps(self.crop(down, across, channels)[0], row_taps, column_taps)
+        return apply_taps(self.crop(Box(down, across), channels).pixels, row_taps, column_taps)
 
 
-def grey_of(piece: Piece) -> Piece:
-    """The piece with (H, W) brightness in place of its pixels."""
-    return luma(piece[0])[..., 0], piece[1]
+def _cubic_taps(centres: np.ndarray, width: float) -> tuple[slice, Taps]:
+    start, stop = int(np.floor(centres[0] - 2 * width)), int(centres[-1] + 2 * width) + 2
+    taps = Taps.at(centres - start, lambda x: cubic(x / width), 2 * width, stop - start)
+    return slice(start, stop), taps
 
 
-def _cubic_taps(centres: np.ndarray, width: float) -> tuple[range, Taps]:
-    span = range(int(np.floor(centres[0] - 2 * width)), int(centres[-1] + 2 * width) + 2)
-    return span, Taps.at(centres - span.start, lambda x: cubic(x / width), 2 * width, len(span))
-
-
-def _folded(span: range, length: int, wraps: bool) -> np.ndarray:
+def _folded(span: slice, length: int, wraps: bool) -> np.ndarray:
     at = np.arange(span.start, span.stop)
     return at % length if wraps else np.minimum(at % (2 * length), (-1 - at) % (2 * length))
 

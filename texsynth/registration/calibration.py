@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from texsynth.imaging.box import Box
 from texsynth.imaging.degradation import MIN_NOISE, MIN_SPREAD, Degradation
-from texsynth.imaging.raster import Raster, grey_of
+from texsynth.imaging.raster import Raster
 from texsynth.imaging.resample import blur
 from texsynth.registration.placement import Placement
 
@@ -100,21 +101,20 @@ def _agreeing_blocks(
     target: Raster, placed: Placement, zoom: int
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """Blocks of the target and of the source, stacked as channels."""
-    rows, columns = placed.box(target.shape)
-    side = min(_BLOCK, len(rows) - 2, len(columns) - 2)
+    shown = placed.box(target.shape)
+    side = min(_BLOCK, min(shown.shape) - 2)
     if side < 3 * _RIM:
         return None
-    down = int(np.clip(np.sqrt(_BLOCKS_TRIED * len(rows) / len(columns)), 1, _BLOCKS_TRIED))
+    down = int(np.clip(np.sqrt(_BLOCKS_TRIED * shown.shape[0] / shown.shape[1]), 1, _BLOCKS_TRIED))
     tops, lefts = (
         sorted(set(np.linspace(span.start + 1, span.stop - side - 1, 2 * n + 1, dtype=int)[1::2]))
-        for span, n in ((rows, down), (columns, _BLOCKS_TRIED // down))
+        for span, n in zip(shown, (down, _BLOCKS_TRIED // down), strict=True)
     )
     pairs = []
-    for box in ((range(y, y + side), range(x, x + side)) for y in tops for x in lefts):
-        low, known = grey_of(target.crop(*box, 1))
-        high, usable = grey_of(placed.read(box, zoom, 1))
-        if known.all() and usable.all():
-            pairs.append((low, high))
+    for box in (Box.between((y, x), (y + side, x + side)) for y in tops for x in lefts):
+        small, sharp = target.crop(box, 1), placed.read(box, zoom, 1)
+        if small.known.all() and sharp.known.all():
+            pairs.append((small.grey, sharp.grey))
     if not pairs:
         return None
     low, high = (np.dstack(blocks) for blocks in zip(*pairs, strict=True))

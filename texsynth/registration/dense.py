@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from texsynth.imaging.box import Box
 from texsynth.imaging.raster import Raster
 from texsynth.imaging.resample import blur
 from texsynth.registration.pair import Pair, Warp, marked
-from texsynth.registration.placement import Box, Placement
+from texsynth.registration.placement import Placement
 from texsynth.runtime.threads import parallel_map
 
 _MARGIN = 0.05  # Of NCC, by which a further plane must be better.
@@ -38,13 +39,13 @@ def smoothed(warp: Warp) -> Warp:
 
 def at_full_size(target: Raster, placed: Placement, box: Box) -> Placement:
     """A placement that was found on a reduced target, made exact within a `box` of it."""
-    pair = Pair.of(target, placed, box, len(box[0]) * len(box[1])) if placed.step > 1 else None
+    pair = Pair.of(target, placed, box, box.area) if placed.step > 1 else None
     return placed if pair is None else smoothed(pair.warp(placed)).placement()
 
 
 def _better(best: Warp, other: Warp, far: np.ndarray) -> np.ndarray:
     """Where `other` fits better. A place in the source is not matched to its repeats as well."""
-    taken = np.zeros(np.add(best.pair.moving[1].shape, 2 * _CELL) // _CELL, bool)
+    taken = np.zeros(np.add(best.pair.moving.known.shape, 2 * _CELL) // _CELL, bool)
     taken[*(best.points[best.agreed] / _CELL).astype(int).T] = True
     doubtful = marked(taken, other.points / _CELL - 0.5) | (blur(other.ncc, 2.0) < _PLAUSIBLE)
     return (

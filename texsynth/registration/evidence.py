@@ -22,7 +22,7 @@ _MOST = 1000  # Keypoints that are judged: enough to know the share to within 0.
 
 def is_same_wall(warp: Warp, mine: Keypoints) -> bool:
     """Whether the warped source's keypoints single out the target's, `mine`, at their places."""
-    pair, (pixels, _) = warp.pair, warp.seen
+    pair, pixels = warp.pair, warp.seen.pixels
     seen = Raster(pixels, warp.overlap, Encoding(pixels.dtype, 0.0, 1.0))
     theirs = Keypoints.of(seen, warp.overlap.size * (pair.step / mine.step) ** 2)
     cells = transform(np.linalg.inv(pair.grid), mine.points)

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.pictures import luma
 from texsynth.imaging.pyramid import band_pass
-from texsynth.imaging.raster import Piece
 from texsynth.imaging.resample import blur
 
 MIN_SIDE = 12  # Of a picture that the flow's patches fit in.
@@ -17,20 +17,18 @@ _FLAT = 0.02  # Mean square of a pattern, below which it correlates with nothing
 _LEVELS_PER_UNIT = 48  # Fits a unit variance into a byte with little clipping.
 
 
-def contrast_of(piece: Piece) -> float:
+def contrast_of(picture: Picture) -> float:
     """The range of the middle of the known brightness, which sky and lamps do not widen."""
-    values = luma(np.atleast_3d(piece[0])[::2, ::2])[piece[1][::2, ::2]]
+    values = luma(picture.pixels[::2, ::2])[picture.known[::2, ::2]]
     if not values.size:
         return 1.0
     return float(np.ptp(np.quantile(values, (0.1, 0.9))) or np.ptp(values) or 1.0)
 
 
-def pattern(piece: Piece, contrast: float) -> np.ndarray:
+def pattern(picture: Picture, contrast: float) -> np.ndarray:
     """(H, W) middle frequencies at even contrast: what is left when light and blur differ."""
-    pixels, known = piece
-    band = band_pass(luma(np.atleast_3d(pixels)), known, _FINE, _BROAD) * (
-        known / np.float32(contrast)
-    )
+    band = band_pass(luma(picture.pixels), picture.known, _FINE, _BROAD)
+    band *= picture.known / np.float32(contrast)
     return band / np.sqrt(blur(band * band, 3.0) + _FAINT**2)
 
 

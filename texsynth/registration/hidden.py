@@ -10,7 +10,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from texsynth.imaging.box import Box as Rect
+from texsynth.imaging.box import Box
 from texsynth.imaging.morphology import dilate, distance_to, without_specks, without_thin
 from texsynth.imaging.photometry import Exposure
 from texsynth.imaging.pyramid import blur_known, double, halve, spread
@@ -20,7 +20,7 @@ from texsynth.registration.epipolar import SIDEWAYS
 from texsynth.registration.layers import fit_layers
 from texsynth.registration.occluders import occluders
 from texsynth.registration.pair import Pair, Warp, marked, through
-from texsynth.registration.placement import Box, Placement
+from texsynth.registration.placement import Placement
 from texsynth.registration.segments import random_walk
 from texsynth.registration.stereo import stereo_warp
 from texsynth.runtime.threads import parallel_map
@@ -89,14 +89,14 @@ class Sighting:
         planes = fit_layers(best.flow, ring * sure, SIDEWAYS if epipole is None else epipole)
         flows, members = zip(*(_fitted(plane, best, sure) for plane in planes), strict=True)
         wall, exposure = best.with_flow(np.zeros_like(best.flow)), _exposure(best, sure)
-        colours = pair.standardised(exposure(wall.seen[0]))
+        colours = pair.standardised(exposure(wall.seen.pixels))
         certain = without_specks(best.agreed & (np.max(members, axis=0) > 0.5), 4 * _SPECK)
         occluded = occluders(colours, wall, certain, _in_source(best, certain), flows)
         matched = _in_source(best, sure)
 
         def layer(flow: np.ndarray) -> Layer:
             warp, at = wall.with_flow(flow), pair.indices + flow
-            shown = warp.seen[1] & ~marked(occluded, at)
+            shown = warp.seen.known & ~marked(occluded, at)
             belief = _continued(warp, exposure, shown, hole)
             return Layer(warp, shown, belief * (1 - _SEEN_TWICE * marked(matched, at)))
 
@@ -133,13 +133,13 @@ def _matched(start: Warp, epipole: np.ndarray | None) -> tuple[Warp, np.ndarray]
 
 
 def _exposure(warp: Warp, where: np.ndarray) -> Exposure:
-    return Exposure.between(warp.seen[0][where], warp.pair.fixed[0][where])
+    return Exposure.between(warp.seen.pixels[where], warp.pair.fixed.pixels[where])
 
 
 def _alike(warp: Warp, exposure: Exposure) -> np.ndarray:
     """Where the colours agree, as they do on plain wall that has no pattern to compare."""
     pair = warp.pair
-    gaps = pair.standardised(exposure(warp.seen[0])) - pair.standardised(pair.fixed[0])
+    gaps = pair.standardised(exposure(warp.seen.pixels)) - pair.standardised(pair.fixed.pixels)
     return (blur((gaps**2).mean(axis=2) * warp.overlap, 1.5) < _ALIKE**2) & warp.overlap
 
 
@@ -162,9 +162,9 @@ def _in_source(best: Warp, where: np.ndarray) -> np.ndarray:
 
 def _continued(warp: Warp, exposure: Exposure, shown: np.ndarray, hole: np.ndarray) -> np.ndarray:
     """How well a layer fits the rim, carried into the hole along what the layer shows there."""
-    pair, box = warp.pair, Rect.around(hole, _RIM)
-    colours, known = pair.standardised(exposure(warp.seen[0][box])), (pair.known & shown)[box]
-    gaps = ((colours - pair.standardised(pair.fixed[0][box])) ** 2).mean(axis=2)
+    pair, box = warp.pair, Box.around(hole, _RIM)
+    colours, known = pair.standardised(exposure(warp.seen.pixels[box])), (pair.known & shown)[box]
+    gaps = ((colours - pair.standardised(pair.fixed.pixels[box])) ** 2).mean(axis=2)
     fit, cover = np.exp(-blur_known(gaps, known, 1.0) / _FITS**2) * known, halve(known)
     carried = np.zeros(hole.shape, np.float32)
     walked = random_walk(blur(halve(colours), 0.7), cover > 0.5, halve(fit) / (cover + 1e-6))

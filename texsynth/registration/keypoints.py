@@ -7,7 +7,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from texsynth.imaging.raster import Raster, grey_of
+from texsynth.imaging.raster import Raster
 from texsynth.imaging.warp import grid_map, to_opencv, transform, translation
 from texsynth.runtime.threads import in_bands
 
@@ -36,7 +36,8 @@ class Keypoints:
         one side would see it (Morel and Yu 2009).
         """
         step = max(float(np.sqrt(picture.known.size / pixels)), 1 / _MOST_ENLARGED)
-        grey, known = grey_of(picture.reduced(step, picture.box, 1))
+        copy = picture.reduced(step, picture.box, 1)
+        grey, known = copy.grey, copy.known
         image, mask, to_picture = _as_bytes(grey, known), known.astype(np.uint8), np.eye(3)
         if tilt_angle is not None:
             image, mask, to_picture = _tilted(image, mask, tilt_angle)

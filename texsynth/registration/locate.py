@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from texsynth.imaging.box import Box
 from texsynth.imaging.raster import Raster
 from texsynth.imaging.warp import transform
 from texsynth.registration.dense import dense_warp, smoothed
@@ -104,14 +105,11 @@ class Locator:
         """Each over all that they cover, the likeliest first. That one is fitted to the pixels."""
         shape = self.target.shape
         rough = [Placement(source, homography) for homography in homographies]
-        rough = [each for each in rough if min(map(len, each.box(shape))) >= MIN_SIDE]
+        rough = [each for each in rough if min(each.box(shape).shape) >= MIN_SIDE]
         if not rough:
             return []
-        rows, columns = (
-            range(min(span.start for span in spans), max(span.stop for span in spans))
-            for spans in zip(*(each.box(shape) for each in rough), strict=True)
-        )
-        pair = Pair.of(self.target, rough[0], (rows, columns), _DENSE_PIXELS)
+        box = functools.reduce(Box.__or__, (each.box(shape) for each in rough))
+        pair = Pair.of(self.target, rough[0], box, _DENSE_PIXELS)
         if pair is None:
             return []
         planes = [pair.warp(each) for each in rough]

@@ -30,7 +30,7 @@ def occluders(
     or that the flow of any layer explains, are no such object. Nor are those behind a pixel of the
     target that is `accounted` for: that is wall which a column hides in the target.
     """
-    shown = wall.seen[1]
+    shown = wall.seen.known
     misses = np.dstack([_misses(colours, flow, wall.pair) for flow in flows])
     odd = (misses[..., 0] > _UNLIKE**2) & ~(misses < _ALIKE**2).any(axis=2)
     odd &= shown & ~matched & ~accounted
@@ -47,5 +47,5 @@ def _misses(colours: np.ndarray, flow: np.ndarray, pair: Pair) -> np.ndarray:
     back = pair.indices - flow
     for _ in range(2):
         back = pair.indices - looked_up(flow, back)
-    squares = ((looked_up(pair.standardised(pair.fixed[0]), back) - colours) ** 2).mean(axis=2)
+    squares = ((looked_up(pair.standardised(pair.fixed.pixels), back) - colours) ** 2).mean(axis=2)
     return np.where(marked(pair.known, back), blur(squares, 1.0), np.nan)

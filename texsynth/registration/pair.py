@@ -8,10 +8,12 @@ import cv2
 import numpy as np
 
 from texsynth.imaging.alignment import align
-from texsynth.imaging.raster import Piece, Raster
+from texsynth.imaging.box import Box
+from texsynth.imaging.decoded import Picture
+from texsynth.imaging.raster import Raster
 from texsynth.imaging.warp import grid_map, marked_at, transform
 from texsynth.registration.flow import MIN_SIDE, contrast_of, flow_between, local_ncc, pattern
-from texsynth.registration.placement import Box, Placement, corners_of
+from texsynth.registration.placement import Placement
 from texsynth.runtime.threads import side_by_side
 
 AGREED = 0.75  # NCC. A flow bends unrelated pictures until they reach about 0.5.
@@ -28,9 +30,9 @@ class Pair:
     """`grid` maps the pixels of `fixed` to the target, and `source_grid` those of `moving`."""
 
     source: Raster
-    fixed: Piece
+    fixed: Picture
     grid: np.ndarray
-    moving: Piece
+    moving: Picture
     source_grid: np.ndarray
 
     @classmethod
@@ -38,26 +40,24 @@ class Pair:
         cls, target: Raster, rough: Placement, box: Box, pixels: int, channels: int = 1
     ) -> Self | None:
         """A `box` of the target in at most so many `pixels`; None if too little of it is shown."""
-        sides, source = np.array([len(span) for span in box]), rough.picture
+        sides, source = np.array(box.shape), rough.picture
         step = max(np.sqrt(sides.prod() / pixels), sides.max() / _LONGEST, 1)
-        seen, shown = _footprint(rough, box), _intersection(rough.box(), box)
-        if min(*sides / step, *map(len, seen), *map(len, shown)) < MIN_SIDE:
+        seen, shown = _footprint(rough, box), rough.box() & box
+        if min(*sides / step, *seen.shape, *shown.shape) < MIN_SIDE:
             return None
-        scale = rough.scale_at(corners_of(shown).mean(axis=0))
-        fine = max(step * scale / _FINER, max(map(len, seen)) / _FAR, 1)
+        scale = rough.scale_at(shown.corners.mean(axis=0))
+        fine = max(step * scale / _FINER, max(seen.shape) / _FAR, 1)
         fixed, moving = side_by_side(
             lambda: target.reduced(step, box, channels),
             lambda: source.reduced(fine, seen, channels),
         )
-        grid, source_grid = (
-            grid_map((pitch, pitch), (rows.start, columns.start))
-            for pitch, (rows, columns) in ((step, box), (fine, seen))
-        )
+        grid = grid_map((step, step), tuple(box.start))
+        source_grid = grid_map((fine, fine), tuple(seen.start))
         return cls(source, fixed, grid, moving, source_grid)
 
     @property
     def known(self) -> np.ndarray:
-        return self.fixed[1]
+        return self.fixed.known
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -84,7 +84,7 @@ class Pair:
     @cached_property
     def moments(self) -> tuple[float, float]:
         """The mean and the standard deviation of the target's colours."""
-        known = self.fixed[0][self.known]
+        known = self.fixed.pixels[self.known]
         return float(known.mean()), float(known.std()) + 1e-9
 
     def standardised(self, pixels: np.ndarray) -> np.ndarray:
@@ -96,12 +96,12 @@ class Pair:
         flow = placed.flow_at(through(self.grid, self.indices)) / np.float32(self.step)
         return Warp(self, homography, flow)
 
-    def seen(self, points: np.ndarray) -> Piece:
+    def seen(self, points: np.ndarray) -> Picture:
         """The source at (H, W, 2) points of `moving`, each a working pixel wide."""
         height, width = points.shape[:2]
-        fine = looked_up(self.moving[0], cv2.resize(points, (_FINER * width, _FINER * height)))
+        fine = looked_up(self.moving.pixels, cv2.resize(points, (_FINER * width, _FINER * height)))
         pixels = cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA)
-        return np.atleast_3d(pixels), marked(self.moving[1], points)
+        return Picture(np.atleast_3d(pixels), marked(self.moving.known, points))
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,17 +117,17 @@ class Warp:
         return through(self.homography, self.pair.indices + self.flow)
 
     @cached_property
-    def seen(self) -> Piece:
+    def seen(self) -> Picture:
         return self.pair.seen(self.points)
 
     @cached_property
     def overlap(self) -> np.ndarray:
-        return self.seen[1] & self.pair.known
+        return self.seen.known & self.pair.known
 
     @cached_property
     def patterns(self) -> tuple[np.ndarray, np.ndarray]:
         """The target's and the source's, over their overlap."""
-        theirs = pattern((self.seen[0], self.overlap), self.pair.source_contrast)
+        theirs = pattern(Picture(self.seen.pixels, self.overlap), self.pair.source_contrast)
         return self.pair.pattern * self.overlap, theirs
 
     @cached_property
@@ -187,17 +187,9 @@ def marked(mask: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 def _footprint(rough: Placement, box: Box) -> Box:
     """The part of the source that may show a box of the target."""
-    corners, whole = corners_of(box), rough.picture.box
+    corners, whole = box.corners, rough.picture.box
     corners += 2 * _PARALLAX * (corners - corners.mean(axis=0))
     if (corners @ rough.homography[2, :2] + rough.homography[2, 2] <= 0).any():
         return whole
     at = np.clip(transform(rough.homography, corners), 0, rough.picture.shape).astype(int)
-    return range(at[:, 0].min(), at[:, 0].max()), range(at[:, 1].min(), at[:, 1].max())
-
-
-def _intersection(first: Box, second: Box) -> Box:
-    rows, columns = (
-        range(max(a.start, b.start), min(a.stop, b.stop))
-        for a, b in zip(first, second, strict=True)
-    )
-    return rows, columns
+    return Box.between(at.min(axis=0), at.max(axis=0))

@@ -4,18 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from texsynth.imaging.raster import Piece, Raster
+from texsynth.imaging.box import Box
+from texsynth.imaging.decoded import Picture
+from texsynth.imaging.raster import Raster
 from texsynth.imaging.warp import marked_at, sample, transform
 
-Box = tuple[range, range]  # Rows and columns.
-
 _MAX_STRETCH = 3.0  # Towards the horizon a picture is stretched too thin to be of use.
-
-
-def corners_of(box: Box) -> np.ndarray:
-    """The box's four corners, as points."""
-    rows, columns = ((span.start, span.stop) for span in box)
-    return np.array([(row, column) for row in rows for column in columns], float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,17 +57,15 @@ class Placement:
 
     def share_of(self, shape: tuple[int, ...]) -> float:
         """How much of a target of `shape` the picture shows; never quite 0."""
-        rows, columns = self.box(shape)
-        down, across = (
-            np.linspace(s.start - 0.5, s.stop - 0.5, 129)[1::2] for s in (rows, columns)
-        )
+        box = self.box(shape)
+        down, across = np.linspace(box.start - 0.5, box.stop - 0.5, 129)[1::2].T
         at = self.points(np.stack(np.meshgrid(down, across), axis=-1))
         shown = marked_at(self.picture.known, at[..., 0], at[..., 1]).mean()
-        return float(max(shown * len(rows) * len(columns), 1) / (shape[0] * shape[1]))
+        return float(max(shown * box.area, 1) / (shape[0] * shape[1]))
 
     def scale_within(self, shape: tuple[int, ...]) -> float:
         """Its scale in the middle of what it shows of a target of `shape`."""
-        return self.scale_at(corners_of(self.box(shape)).mean(axis=0))
+        return self.scale_at(self.box(shape).corners.mean(axis=0))
 
     def target_points(self, at: np.ndarray) -> np.ndarray:
         """The inverse of `points`, by fixed-point iteration on the flow."""
@@ -96,18 +88,16 @@ class Placement:
         usual = np.median(mapped[mapped[:, 2] > 0, 2]) if (mapped[:, 2] > 0).any() else np.inf
         mapped = mapped[mapped[:, 2] > usual / _MAX_STRETCH]
         if not len(mapped):
-            return range(0), range(0)
+            return Box.of((0, 0))
         at = mapped[:, :2] / mapped[:, 2:]
-        first, last = np.floor(at.min(axis=0) + 0.51), np.ceil(at.max(axis=0) + 0.49)
-        if within is not None:
-            first, last = np.maximum(first, 0), np.minimum(last, within[:2])
-        return range(int(first[0]), int(last[0])), range(int(first[1]), int(last[1]))
+        box = Box.between(np.floor(at.min(axis=0) + 0.51), np.ceil(at.max(axis=0) + 0.49))
+        return box if within is None else box & Box.of(within)
 
-    def read(self, box: Box, zoom: float, channels: int) -> Piece:
+    def read(self, box: Box, zoom: float, channels: int) -> Picture:
         """The picture over a box of the target, with `zoom` pixels to each of the target's."""
         rows, columns = (
-            span.start + (np.arange(max(round(len(span) * zoom), 1)) + 0.5) / zoom - 0.5
-            for span in box
+            first + (np.arange(max(round(side * zoom), 1)) + 0.5) / zoom - 0.5
+            for first, side in zip(box.start, box.shape, strict=True)
         )
         matrix = self.homography / self.homography[2, 2]
         if self.flow is None and not matrix[[0, 1, 2, 2], [1, 0, 0, 1]].any():

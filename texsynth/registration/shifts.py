@@ -8,7 +8,7 @@ from texsynth.fourier import MaskedPicture
 from texsynth.imaging.raster import Raster
 from texsynth.imaging.warp import grid_map, transform, translation
 from texsynth.registration.flow import MIN_SIDE, contrast_of, merit, pattern
-from texsynth.registration.placement import Placement, corners_of
+from texsynth.registration.placement import Placement
 from texsynth.runtime.threads import parallel_map
 
 _PIXELS = 1 << 19  # Larger pictures are compared at a reduced size.
@@ -32,8 +32,8 @@ def likely_shifts(
     steps = (step * scales[0], step * scales[1])
 
     def prepared(job: tuple[Raster, tuple[float, float]]) -> tuple[np.ndarray, np.ndarray]:
-        piece = job[0].reduced(job[1], job[0].box, 1)
-        return pattern(piece, contrast_of(piece)), piece[1]
+        copy = job[0].reduced(job[1], job[0].box, 1)
+        return pattern(copy, contrast_of(copy)), copy.known
 
     mine, theirs = parallel_map(prepared, [(target, (step, step)), (source, steps)])
     top, left = (a - min(a, b) // 3 for a, b in zip(theirs[0].shape, mine[0].shape, strict=True))
@@ -54,7 +54,7 @@ def as_shift(
     placed: Placement, target: Raster, scales: tuple[float, float] | None
 ) -> np.ndarray | None:
     """The plain shift that a homography amounts to, by whole pixels if it can: they do not blur."""
-    corners = corners_of(placed.box(target.shape))
+    corners = placed.box(target.shape).corners
     found = transform(placed.homography, corners)
     whole = max(round(placed.scale_at(corners.mean(axis=0))), 1)
     plain = grid_map(scales or (whole, whole))

@@ -27,12 +27,12 @@ def stereo_warp(start: Warp, epipole: np.ndarray, exposure: Exposure) -> tuple[W
     slight = start.agreed & (np.abs(sideways).max(axis=2) < _LENS_REACH)
     sideways = blur(spread(sideways, slight[..., None]), _LENS_BLUR)
     points = polar.points()
-    theirs, shown = pair.seen(through(start.homography, points + looked_up(sideways, points)))
+    theirs = pair.seen(through(start.homography, points + looked_up(sideways, points)))
     fixed, moving = (
         pair.standardised(pixels) * real[..., None]
         for pixels, real in (
-            (looked_up(pair.fixed[0], points), marked(pair.known, points)),
-            (exposure(theirs), shown),
+            (looked_up(pair.fixed.pixels, points), marked(pair.known, points)),
+            (exposure(theirs.pixels), theirs.known),
         )
     )
     cells = polar.cells(pair.indices).round().astype(int).clip(0, np.subtract(polar.shape, 1))

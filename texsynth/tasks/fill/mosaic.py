@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.morphology import dilate
 from texsynth.imaging.pyramid import blur_known, spread
-from texsynth.imaging.raster import Piece
 from texsynth.imaging.resample import blur
 from texsynth.imaging.warp import sample, transform
 from texsynth.registration.hidden import Layer, Sighting
@@ -37,21 +37,22 @@ class Offer:
 
     @classmethod
     def of(cls, source: int, sighting: Sighting, layer: Layer, unit: float) -> Self:
-        (own, known), pixels = sighting.pair.fixed, sighting.exposure(layer.warp.seen[0])
-        gaps = own - pixels
+        known, pixels = sighting.pair.known, sighting.exposure(layer.warp.seen.pixels)
+        gaps = sighting.pair.fixed.pixels - pixels
         misses = blur((gaps**2).mean(axis=2), 1.5) / (_LIGHT * unit) ** 2
         trust = ((known & layer.shown) / (1 + misses) ** 2)[..., None].astype(np.float32)
         settled = np.clip(2 * blur(trust, 2.0), 0, 1) * known[..., None]
         light = spread(blur_known(gaps, trust + 1e-6, 4.0), settled)
         return cls(source, sighting, layer, light, (pixels + light)[_HALF] / unit)
 
-    def at(self, cells: np.ndarray) -> Piece:
+    def at(self, cells: np.ndarray) -> Picture:
         """Its colours at (n, 2) points of the working grid, read from the source at full size."""
         placed, points = self.layer.warp.placement(), transform(self.sighting.pair.grid, cells)
         step, channels = placed.scale_at(points.mean(axis=0)), self.light.shape[2]
         rows, columns = placed.points(points).T
-        pixels, real = placed.picture.at(rows, columns, step, channels)
-        return self.sighting.exposure(pixels) + sample(self.light, *cells.T), real
+        seen = placed.picture.at(rows, columns, step, channels)
+        relit = self.sighting.exposure(seen.pixels) + sample(self.light, *cells.T)
+        return Picture(relit, seen.known)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,21 +71,21 @@ class Mosaic:
         unit = pair.moments[1] / _CONTRAST
         listed = [(n, each, layer) for n, each in sightings.items() for layer in each.layers]
         offers = parallel_map(lambda parts: Offer.of(*parts, unit), listed)
-        own, known = pair.fixed[0][_HALF] / unit, pair.known[_HALF]
+        own, known = pair.fixed.pixels[_HALF] / unit, pair.known[_HALF]
         layers = np.stack([offer.pixels for offer in offers], axis=2)
         shown = np.dstack([offer.layer.shown[_HALF] for offer in offers])
         belief = np.dstack([offer.layer.belief[_HALF] for offer in offers]) * shown
         if len(sightings) > 1:
             sources = np.array([offer.source for offer in offers])
             belief = with_third_views(belief, layers, sources, own[known])
-        labels = _chosen(layers, shown, belief, (own, known), free)
+        labels = _chosen(layers, shown, belief, Picture(own, known), free)
         taken = free & (labels < len(offers))
         doubt = (1 - belief[taken, labels[taken]].clip(0, 1)).sum() / free.sum()
         return cls(offers, np.where(free, labels, -1), unit, float(doubt))
 
-    def painted(self, picture: Piece, hole: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def painted(self, picture: Picture, hole: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """At full size, the colours and the source of each pixel of the hole; -1 for none."""
-        (own, known), at = picture, np.argwhere(dilate(hole, 1))
+        own, known, at = picture.pixels, picture.known, np.argwhere(dilate(hole, 1))
         colours, origins = np.zeros_like(own), np.full(hole.shape, -1)
         cells = (at + 0.5) / self.offers[0].sighting.pair.step - 0.5
         colours[*at.T], origins[*at.T] = self._blended(cells, own.shape[2])
@@ -102,19 +103,19 @@ class Mosaic:
             weights, source = sample(blur(self.labels == label, 1.0), *cells.T / 2), -1
             if label < len(self.offers) and len(near := np.flatnonzero(weights > 1e-3)):
                 offer = self.offers[label]
-                (pixels, real), source = offer.at(cells[near]), offer.source
-                weights[near] *= real
-                sums[near] += weights[near, None] * pixels
+                seen, source = offer.at(cells[near]), offer.source
+                weights[near] *= seen.known
+                sums[near] += weights[near, None] * seen.pixels
                 total[near] += weights[near]
             sources[weights > most], most = source, np.maximum(most, weights)
         return sums / (total[:, None] + 1e-9), np.where(total > 0, sources, -1)
 
 
 def _chosen(
-    layers: np.ndarray, shown: np.ndarray, belief: np.ndarray, picture: Piece, free: np.ndarray
+    layers: np.ndarray, shown: np.ndarray, belief: np.ndarray, picture: Picture, free: np.ndarray
 ) -> np.ndarray:
     """Labels that meet the rim and follow the beliefs. The last is for no layer at all."""
-    (own, known), edge = picture, _RIM * blur(picture[1], 0.8)
+    own, known, edge = picture.pixels, picture.known, _RIM * blur(picture.known, 0.8)
     misses = ((layers - own[:, :, None]) ** 2).mean(axis=3)
     rim = np.sqrt(np.maximum(blur_known(misses, shown & known[..., None], 0.8), 0))
     costs = np.where(shown, rim * edge[..., None] - _BELIEF * belief, 1)

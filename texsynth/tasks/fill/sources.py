@@ -35,26 +35,23 @@ class OtherPhotograph:
 
     @cached_property
     def _as_given(self) -> Picture:
-        pixels, known = self.picture.crop(*self.picture.box, self.colours)
-        return Picture(pixels * known[..., None], known)
+        whole = self.picture.crop(self.picture.box, self.colours)
+        return Picture(whole.pixels * whole.known[..., None], whole.known)
 
     def view(self, box: Box, around: Picture) -> Picture:
         """What it offers for filling `around`, which is the picture from `box` on."""
         if self.placed is None:
             return self._as_given
-        shape, corner = around.known.shape, np.array([span.start for span in box])
+        shape, corner = around.shape, box.start
         wall, front, nearest = self.placed.flat()[0], np.zeros(shape, bool), 0
         for placed, grid, occluded in self._walls:
             points = mapped_grid(np.linalg.inv(grid) @ translation(*corner), shape)
-            if (
-                area := (marked_at(np.ones_like(occluded), *points) & ~around.known).sum()
-            ) > nearest:
+            area = (marked_at(np.ones_like(occluded), *points) & ~around.known).sum()
+            if area > nearest:
                 wall, nearest = placed, area
             front |= marked_at(occluded, *points)
-        rows, columns = map(range, corner, corner + shape)
-        pixels, known = wall.read((rows, columns), 1, self.colours)
-        known = known & ~front
-
+        seen = wall.read(Box.between(corner, corner + shape), 1, self.colours)
+        pixels, known = seen.pixels, seen.known & ~front
         survey = np.s_[::_SURVEY_STEP, ::_SURVEY_STEP]
         if not (both := (known & around.known)[survey]).any():
             return self._as_given
@@ -68,19 +65,18 @@ def revealed(
     target: Raster, portion: Portion, sources: list[OtherPhotograph]
 ) -> tuple[np.ndarray, np.ndarray, float] | None:
     """The portion with what the sources show of its hole, each pixel's source, and a doubt."""
-    rows, columns = (range(span.start, span.stop) for span in portion.box)
 
     def sighted(source: OtherPhotograph) -> Sighting | None:
         placed = source.placed
-        return Sighting.of(target, placed, (rows, columns), portion.hole) if placed else None
+        return Sighting.of(target, placed, portion.box, portion.hole) if placed else None
 
     seen = {n: sighting for n, sighting in enumerate(parallel_map(sighted, sources)) if sighting}
     if not seen:
         return None
     mosaic = Mosaic.of(seen)
-    picture = target.crop(rows, columns, target.samples.shape[2])
+    picture = target.crop(portion.box, target.samples.shape[2])
     colours, origins = mosaic.painted(picture, portion.hole)
     for number, sighting in seen.items():
         sources[number].remember(sighting)
         sources[number].revealed += int(np.count_nonzero(origins == number))
-    return np.where(origins[..., None] >= 0, colours, picture[0]), origins, mosaic.doubt
+    return np.where(origins[..., None] >= 0, colours, picture.pixels), origins, mosaic.doubt

@@ -10,7 +10,6 @@ from texsynth.imaging.decoded import Picture
 from texsynth.imaging.degradation import Degradation
 from texsynth.imaging.morphology import all_in_window
 from texsynth.imaging.pictures import luma
-from texsynth.imaging.raster import Piece
 from texsynth.runtime.threads import parallel_map, side_by_side
 from texsynth.search.atlas import Atlas
 from texsynth.search.index import PatchIndex
@@ -40,18 +39,20 @@ class Examples:
     regression: Regression
 
     @classmethod
-    def learn(cls, pieces: Sequence[Piece], guide: Guide, effort: Effort, seed: int) -> Self | None:
+    def learn(
+        cls, pieces: Sequence[Picture], guide: Guide, effort: Effort, seed: int
+    ) -> Self | None:
         """None if every piece is blank, or has no room for a window."""
         room = room_needed(guide, effort)
         pieces = [
-            (pixels, usable)
-            for pixels, usable in pieces
-            if np.ptp(pixels) > _BLANK and all_in_window(usable, room).any()
+            piece
+            for piece in pieces
+            if np.ptp(piece.pixels) > _BLANK and all_in_window(piece.known, room).any()
         ]
         if not pieces:
             return None
         if effort.mirrored:
-            pieces += [(pixels[:, ::-1], usable[:, ::-1]) for pixels, usable in pieces]
+            pieces += [Picture(piece.pixels[:, ::-1], piece.known[:, ::-1]) for piece in pieces]
         prepared = parallel_map(lambda piece: _prepared(piece, guide), pieces)
         atlas = _atlas([searched for _, searched in prepared])
         rankers = {each.size: Ranker(atlas, guide.metric(each.size)) for each in effort.passes}
@@ -67,9 +68,9 @@ def room_needed(guide: Guide, effort: Effort) -> int:
     return max(guide.metric(effort.passes[0].size).extent, SIDE * guide.zoom)
 
 
-def _prepared(piece: Piece, guide: Guide) -> tuple[Layers, Layers]:
+def _prepared(piece: Picture, guide: Guide) -> tuple[Layers, Layers]:
     """One piece as the regression and as the search take it."""
-    pixels, usable = piece
+    pixels, usable = piece.pixels, piece.known
     blurred, grey = guide.degradation.blurred(pixels), luma(pixels)
     searched = Picture(guide.of_example(blurred), usable), without_slopes(grey, guide.zoom)
     return (Picture(luma(blurred), usable), grey), searched

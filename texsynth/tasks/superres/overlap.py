@@ -5,13 +5,14 @@ from typing import Self
 
 import numpy as np
 
+from texsynth.imaging.box import Box
 from texsynth.imaging.degradation import Degradation
 from texsynth.imaging.morphology import dilate
 from texsynth.imaging.pictures import luma, with_channels
 from texsynth.imaging.pyramid import blur_known
 from texsynth.imaging.resample import blur, resize
 from texsynth.registration.dense import at_full_size
-from texsynth.registration.placement import Box, Placement
+from texsynth.registration.placement import Placement
 from texsynth.tasks.superres.chroma import chroma_of, crisped
 from texsynth.tasks.superres.guide import without_slopes
 from texsynth.tasks.superres.scene import Overlap, Scene
@@ -30,7 +31,7 @@ _HUE_WIDTH = 2.5  # σ in small pixels. Finer colour is the source's: JPEG keeps
 class RealDetail:
     """Sharp pixels of a source that stand in for `area` of a tile, as far as their `weights`."""
 
-    area: tuple[slice, slice]
+    area: Box
     weights: np.ndarray
     brightness: np.ndarray
     chroma: np.ndarray | None
@@ -51,7 +52,7 @@ class RealDetail:
 class Comparison:
     """A source set against `area` of a tile, and how far each small pixel there can `trust` it."""
 
-    area: tuple[slice, slice]
+    area: Box
     trust: np.ndarray
     gain: np.ndarray
     pixels: np.ndarray
@@ -63,24 +64,20 @@ class Comparison:
         cls, overlap: Overlap, scene: Scene, box: Box, low: np.ndarray, channels: int
     ) -> Self | None:
         """Compare the source with `low`, the target's pixels in `box`; None if it is elsewhere."""
-        rows, columns = (
-            range(max(mine.start, theirs.start - 1), min(mine.stop, theirs.stop + 1))
-            for mine, theirs in zip(box, overlap.placed.box(), strict=True)
-        )
-        if not rows or not columns:
+        shown = box & overlap.placed.box().grown(1)
+        if not shown.area:
             return None
         grey, degradation = luma(low)[..., 0], scene.degradation
-        placed = at_full_size(scene.target, overlap.placed, (rows, columns))
-        zoom, top, left = degradation.zoom, rows.start - box[0].start, columns.start - box[1].start
-        area = np.s_[top : top + len(rows), left : left + len(columns)]
-        pixels, usable = placed.read((rows, columns), zoom, channels)
-        covered = usable[::zoom, ::zoom] & usable[zoom - 1 :: zoom, zoom - 1 :: zoom]
+        placed = at_full_size(scene.target, overlap.placed, shown)
+        zoom, area = degradation.zoom, shown.within(box)
+        seen = placed.read(shown, zoom, channels)
+        covered = seen.known[::zoom, ::zoom] & seen.known[zoom - 1 :: zoom, zoom - 1 :: zoom]
         if not covered.any():
             return None
-        sharp = overlap.tone(luma(pixels)[..., 0])
+        sharp = overlap.tone(seen.grey)
         gain, agreement = _compared(grey[area], degradation.reduced(sharp), covered, overlap.misfit)
-        agreement *= overlap.weight * _straightness(placed, (rows, columns)) * ~dilate(~covered, 1)
-        return cls(area, blur(agreement, 0.6) * covered, gain, pixels, sharp, low[area])
+        agreement *= overlap.weight * _straightness(placed, shown) * ~dilate(~covered, 1)
+        return cls(area, blur(agreement, 0.6) * covered, gain, seen.pixels, sharp, low[area])
 
     def fine_energy(self) -> np.ndarray:
         """How much it shows around each small pixel that is too fine for the target."""
@@ -95,9 +92,9 @@ class Comparison:
             mine, theirs = chroma_of(self.low), degradation.reduced(chroma)
             light = blur_known(mine - theirs, self.trust[..., None] + 1e-3, _HUE_WIDTH)
             chroma -= resize(crisped(mine, degradation.noise) - light, shape)
-        rows, columns = (slice(span.start * zoom, span.stop * zoom) for span in self.area)
+        weights = resize(self.trust, shape).clip(0, 1)
         brightness = without_slopes(self.grey, zoom) * resize(self.gain, shape)
-        return RealDetail((rows, columns), resize(self.trust, shape).clip(0, 1), brightness, chroma)
+        return RealDetail(self.area.scaled(zoom), weights, brightness, chroma)
 
 
 def shared_out(
@@ -121,9 +118,9 @@ def shared_out(
 
 def _straightness(placed: Placement, box: Box) -> np.ndarray | float:
     """From 0 to 1. Where a flow bends, it has forced a match, and would bend the detail."""
-    if placed.flow is None or min(map(len, box)) < 2:
+    if placed.flow is None or min(box.shape) < 2:
         return 1.0
-    flow = placed.flow_at(np.stack(np.meshgrid(*box, indexing="ij"), axis=-1))
+    flow = placed.flow_at(box.points)
     bend = sum(np.gradient(np.gradient(flow, axis=axis), axis=axis) ** 2 for axis in (0, 1))
     return 1 / (1 + blur(np.sum(bend, axis=2), 1.0) / _BEND**2)
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from texsynth.imaging.raster import Piece, Raster
-from texsynth.registration.placement import Box, Placement, corners_of
+from texsynth.imaging.box import Box
+from texsynth.imaging.decoded import Picture
+from texsynth.imaging.raster import Raster
+from texsynth.registration.placement import Placement
 
 _BLOCK = 256  # Side of the blocks taken from a large picture, in sharp pixels.
 _BLOCKS_TRIED = 3  # For each one that is kept.
@@ -13,10 +15,10 @@ _BLOCKS_TRIED = 3  # For each one that is kept.
 
 def source_pieces(
     sources: Sequence[Placement], zoom: int, channels: int, budget: int
-) -> list[list[Piece]]:
+) -> list[list[Picture]]:
     """Pieces of each source, as the target's camera would see them at `zoom`."""
     boxes = [placed.box() for placed in sources]
-    areas = np.array([len(rows) * len(columns) * zoom**2 for rows, columns in boxes], float)
+    areas = np.array([box.area * zoom**2 for box in boxes], float)
     # A small source is taken whole, and leaves the rest of its share to the others.
     shares = np.minimum(areas, budget / max(len(sources), 1))
     spare = (budget - shares.sum()) / max((shares < areas).sum(), 1)
@@ -26,7 +28,9 @@ def source_pieces(
     ]
 
 
-def own_pieces(target: Raster, sizes: Sequence[float], channels: int, budget: float) -> list[Piece]:
+def own_pieces(
+    target: Raster, sizes: Sequence[float], channels: int, budget: float
+) -> list[Picture]:
     """The target at other `sizes`: edges, and the nearer repeats, look alike at every size."""
     itself = Placement(target, np.eye(3))
     share = budget / len(sizes)
@@ -35,27 +39,29 @@ def own_pieces(target: Raster, sizes: Sequence[float], channels: int, budget: fl
     ]
 
 
-def _sampled(placed: Placement, box: Box, zoom: float, channels: int, budget: float) -> list[Piece]:
+def _sampled(
+    placed: Placement, box: Box, zoom: float, channels: int, budget: float
+) -> list[Picture]:
     """All of a box, or else the richest of the blocks that are spread over it."""
-    area = len(box[0]) * len(box[1]) * zoom**2
+    area = box.area * zoom**2
     if area <= budget:
         return [placed.read(box, zoom, channels)] if area else []
-    sides = [min(int(_BLOCK / zoom), len(span)) for span in box]
+    sides = np.minimum(int(_BLOCK / zoom), box.shape)
     tops, lefts = (
-        np.linspace(span.start, span.stop - side, round(len(span) / side)).astype(int)
-        for span, side in zip(box, sides, strict=True)
+        np.linspace(span.start, span.stop - side, round(length / side)).astype(int)
+        for span, length, side in zip(box, box.shape, sides, strict=True)
     )
-    blocks = [(range(y, y + sides[0]), range(x, x + sides[1])) for y in tops for x in lefts]
+    blocks = [Box.between((y, x), np.add(sides, (y, x))) for y in tops for x in lefts]
     blocks = [block for block in blocks if _may_be_usable(placed, block)]
     count = max(round(budget / (sides[0] * sides[1] * zoom**2)), 1)
     tried = np.random.default_rng(0).permutation(len(blocks))[: count * _BLOCKS_TRIED]
     pieces = [placed.read(blocks[number], zoom, channels) for number in np.sort(tried)]
-    richness = np.array([_richness(*piece) for piece in pieces])
+    richness = np.array([_richness(piece.pixels, piece.known) for piece in pieces])
     return [pieces[number] for number in np.argsort(-richness, kind="stable")[:count]]
 
 
 def _may_be_usable(placed: Placement, block: Box) -> bool:
-    at = np.clip(np.nan_to_num(placed.points(corners_of(block))), 0, placed.picture.shape)
+    at = np.clip(np.nan_to_num(placed.points(block.corners)), 0, placed.picture.shape)
     (top, left), (bottom, right) = at.min(axis=0).astype(int), at.max(axis=0).astype(int)
     return bool(placed.picture.known[top:bottom:4, left:right:4].any())
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from texsynth.imaging.box import Box
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.degradation import Degradation
-from texsynth.imaging.pictures import luma
-from texsynth.imaging.raster import Piece
 from texsynth.imaging.resample import blur, resize
-from texsynth.registration.placement import Box
 from texsynth.runtime.threads import parallel_map, side_by_side
 from texsynth.tasks.superres.detail import matched_detail
 from texsynth.tasks.superres.effort import Effort
@@ -37,11 +36,11 @@ class Sharpened:
 
 
 def sharpen(
-    low: Piece, box: Box, scene: Scene, teachers: Sequence[Examples], effort: Effort
+    low: Picture, box: Box, scene: Scene, teachers: Sequence[Examples], effort: Effort
 ) -> Sharpened:
     """Enlarge `low`, the target's pixels in `box`."""
-    (pixels, known), degradation = low, scene.degradation
-    grey, channels = luma(pixels)[..., 0], pixels.shape[2] if effort.colour else 1
+    pixels, known, degradation = low.pixels, low.known, scene.degradation
+    grey, channels = low.grey, pixels.shape[2] if effort.colour else 1
     shape = (grey.shape[0] * scene.zoom, grey.shape[1] * scene.zoom)
     compared = (Comparison.of(each, scene, box, pixels, channels) for each in scene.overlaps)
     comparisons, trust = shared_out(list(filter(None, compared)), grey.shape)

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from texsynth.imaging.box import Box
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.morphology import dilate
-from texsynth.imaging.raster import Piece
 from texsynth.imaging.resample import blur, resize
 from texsynth.runtime.memo import Memo
 from texsynth.runtime.threads import side_by_side
@@ -53,9 +54,9 @@ def teachers_for(scene: Scene, guide: Guide, effort: Effort, seed: int) -> list[
             lambda: own_pieces(scene.target, sizes, channels, budget * _OWN_SHARE * len(sizes)),
         )
         toned = [
-            (overlap.tone(pixels), usable)
+            Picture(overlap.tone(piece.pixels), piece.known)
             for overlap, pieces in zip(overlaps, found, strict=True)
-            for pixels, usable in pieces
+            for piece in pieces
         ]
         if effort.rehearsed and not guide.window:
             quick = Examples.learn(toned + own, guide, _REHEARSAL, seed)
@@ -75,20 +76,20 @@ def teachers_for(scene: Scene, guide: Guide, effort: Effort, seed: int) -> list[
     return [examples for examples in teachers if examples is not None]
 
 
-def _rehearsed(scene: Scene, examples: Examples, budget: int) -> list[Piece]:
+def _rehearsed(scene: Scene, examples: Examples, budget: int) -> list[Picture]:
     """A first result, reduced: in perspective, the near repeats then teach the far ones.
 
     Only its edges are offered. Its walls would match well, yet lack the grain of real ones.
     """
     bare, pieces = replace(scene, overlaps=(), views=()), []
-    for grey, known in own_pieces(scene.target, [1.0], 1, budget / scene.zoom**2):
-        rows, columns = map(range, known.shape)
+    for small in own_pieces(scene.target, [1.0], 1, budget / scene.zoom**2):
+        grey, known = small.pixels, small.known
         if min(known.shape) <= _REHEARSAL.passes[0].size:
             continue
-        high = sharpen((grey, known), (rows, columns), bare, [examples], _REHEARSAL).brightness
+        high = sharpen(small, Box.of(small.shape), bare, [examples], _REHEARSAL).brightness
         edges = dilate(np.abs(grey - blur(grey, 1.5))[..., 0] > _EDGE, _EDGE_REACH)
         usable = edges & ~dilate(np.pad(~known, 1, constant_values=True), SIDE // 2 + 1)[1:-1, 1:-1]
         for size in _REHEARSAL_SIZES:
             shape = (round(len(high) * size), round(high.shape[1] * size))
-            pieces.append((resize(high, shape)[..., None], resize(usable, shape) > 0.5))
+            pieces.append(Picture(resize(high, shape)[..., None], resize(usable, shape) > 0.5))
     return pieces

@@ -9,12 +9,12 @@ from typing import Self
 import cv2
 import numpy as np
 
+from texsynth.imaging.box import Box
 from texsynth.imaging.companions import Companion
 from texsynth.imaging.morphology import dilate
 from texsynth.imaging.pictures import Encoding, alpha_of, colour_of, luma
 from texsynth.imaging.raster import Raster
 from texsynth.imaging.resample import Taps, apply_taps, cubic
-from texsynth.registration.placement import Box
 from texsynth.runtime.threads import in_bands, side_by_side
 from texsynth.tasks.superres.chroma import chroma_of, crisped
 from texsynth.tasks.superres.effort import Effort
@@ -36,7 +36,7 @@ class Tile:
     """The target's pixels in `box` give the result's pixels in `area`."""
 
     box: Box
-    area: tuple[slice, slice]
+    area: Box
 
 
 def tiles_of(scene: Scene, window: int) -> list[Tile]:
@@ -49,11 +49,11 @@ def tiles_of(scene: Scene, window: int) -> list[Tile]:
         edges = [*(length * i // count // _ALIGNED * _ALIGNED for i in range(count)), length]
         margins = [_MARGIN if wraps or 0 < edge < length else _FRAME_MARGIN for edge in edges]
         margins = [margin * math.ceil(window / _MARGIN) for margin in margins]
-        spans = [range(edges[i] - margins[i], edges[i + 1] + margins[i + 1]) for i in range(count)]
+        spans = [slice(edges[i] - margins[i], edges[i + 1] + margins[i + 1]) for i in range(count)]
         areas = itertools.starmap(slice, itertools.pairwise(e * result // length for e in edges))
         axes.append(list(zip(spans, areas, strict=True)))
     return [
-        Tile((rows, columns), (down, across))
+        Tile(Box(rows, columns), Box(down, across))
         for rows, down in axes[0]
         for columns, across in axes[1]
     ]
@@ -89,14 +89,17 @@ class Canvas:
         if self.beneath and self.image[*tile.area, -1].all():
             return
         target, noise = self.scene.target, self.scene.degradation.noise
-        low = target.crop(*tile.box, target.samples.shape[2])
+        low = target.crop(tile.box, target.samples.shape[2])
         sharp, (chroma, flat), taps = side_by_side(
             lambda: sharpen(low, tile.box, self.scene, teachers, effort),
-            lambda: (crisped(chroma_of(low[0]), noise), _flat(low[0]) & low[1][..., None]),
+            lambda: (
+                crisped(chroma_of(low.pixels), noise),
+                _flat(low.pixels) & low.known[..., None],
+            ),
             lambda: self._taps(tile, 1),
         )
         (down, across), (rows, columns) = taps, map(_nearest, taps)
-        colour, given = colour_of(self.image)[tile.area], target.cut(target.samples, *tile.box)
+        colour, given = colour_of(self.image)[tile.area], target.cut(target.samples, tile.box)
         brightness = self._fitted(sharp.brightness, tile)
         tint = None if sharp.chroma is None else self._fitted(sharp.chroma, tile)
 
@@ -121,13 +124,13 @@ class Canvas:
         self.confidence[tile.area] = confidence[:, columns][rows]
         if self.alpha is not None:
             encoding = Encoding.of_alpha(self.alpha.dtype)
-            clearness = 1 - encoding.decode(target.cut(self.alpha, *tile.box))  # Opaque is exact.
+            clearness = 1 - encoding.decode(target.cut(self.alpha, tile.box))  # Opaque is exact.
             alpha = encoding.encode(1 - apply_taps(clearness, *taps))
             # Nor may rounding make a transparent float visible.
             alpha[~dilate(clearness < 1, _FLAT_REACH)[rows][:, columns]] = 0
             self.image[*tile.area, -1] = alpha
         if self.maps:
-            self._paint_maps(tile, luma(low[0]), low[1], brightness[..., None], taps)
+            self._paint_maps(tile, luma(low.pixels), low.known, brightness[..., None], taps)
 
     def _paint_maps(
         self,
@@ -140,7 +143,7 @@ class Canvas:
         noise, (rows, columns) = self.scene.degradation.noise, map(_nearest, taps)
         detail = brightness - apply_taps(crisped(grey, noise), *taps)
         for small, result in self.maps:
-            given = small.cut(small.samples, *tile.box)
+            given = small.cut(small.samples, tile.box)
             values = small.encoding.decode(given)
             gains = gains_on(grey, values) * known[..., None]
             enlarged = apply_taps(crisped(values, noise), *taps) + apply_taps(gains, *taps) * detail
@@ -153,19 +156,18 @@ class Canvas:
         zoom, (height, width) = self.scene.zoom, self.scene.target.shape
         if self.scene.shape != (height * zoom, width * zoom):
             return apply_taps(sharp, *self._taps(tile, zoom))
-        (rows, columns), (top, left) = tile.area, (span.start * zoom for span in tile.box)
-        return sharp[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
+        return sharp[tile.area.within(tile.box.scaled(zoom))]
 
     def _taps(self, tile: Tile, zoom: int) -> tuple[Taps, Taps]:
         """From the tile's pixels at `zoom` to the result's."""
 
         def along(axis: int) -> Taps:
-            span, area = tile.box[axis], tile.area[axis]
+            span, area, length = tile.box[axis], tile.area[axis], tile.box.shape[axis] * zoom
             step = self.scene.target.shape[axis] * zoom / self.scene.shape[axis]
             centres = (np.arange(area.start, area.stop) + 0.5) * step - 0.5 - span.start * zoom
             if step <= 1:
-                return Taps.at(centres, cubic, 2, len(span) * zoom)
-            return Taps.at(centres, lambda x: _lanczos(x / step), 3 * step, len(span) * zoom)
+                return Taps.at(centres, cubic, 2, length)
+            return Taps.at(centres, lambda x: _lanczos(x / step), 3 * step, length)
 
         return along(0), along(1)
 

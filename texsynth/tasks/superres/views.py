@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from texsynth.imaging.box import Box
 from texsynth.imaging.degradation import Degradation, Sampling
-from texsynth.imaging.raster import grey_of
 from texsynth.imaging.resample import blur
-from texsynth.registration.placement import Box, Placement, corners_of
+from texsynth.registration.placement import Placement
 
 _ROUNDS = 12  # Of conjugate gradients, each of which blurs the tile twice.
 _RIM = 2  # Small pixels; nearer to a tile's edge, H would read beyond it.
@@ -64,14 +64,14 @@ def _observed(
     view: Placement, box: Box, blurred: np.ndarray, degradation: Degradation
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
     """Where the view's pixels fall in the tile, what they add to `blurred`, and their weights."""
-    zoom, corner = degradation.zoom, np.array([box[0].start, box[1].start])
-    reach = np.clip(view.points(corners_of(box)), 0, view.picture.shape).astype(int)
-    rows, columns = map(range, reach.min(axis=0), reach.max(axis=0))
-    if not rows or not columns:
+    zoom, corner = degradation.zoom, box.start
+    reach = np.clip(view.points(box.corners), 0, view.picture.shape).astype(int)
+    shown = Box.between(reach.min(axis=0), reach.max(axis=0))
+    if not shown.area:
         return None
-    values, known = grey_of(view.picture.crop(rows, columns, 1))
-    pixels = np.stack(np.meshgrid(rows, columns, indexing="ij"), axis=-1).astype(float)
-    at = (view.target_points(pixels) - corner) * zoom
+    seen = view.picture.crop(shown, 1)
+    values, known = seen.grey, seen.known
+    at = (view.target_points(shown.points.astype(float)) - corner) * zoom
     last = np.subtract(blurred.shape, (_RIM + 1) * zoom)
     known = known & ((at >= _RIM * zoom) & (at < last)).all(axis=-1)
     if not known.any():
