@@ -8,7 +8,7 @@ from typing import Literal, Self
 import numpy as np
 
 from texsynth.runtime.jit import kernel
-from texsynth.runtime.lanes import WIDTH, load, splat, store, transpose
+from texsynth.runtime.simd import WIDTH, load, splat, store, transpose
 from texsynth.runtime.threads import in_bands
 
 Edge = Literal["mirror", "wrap"]

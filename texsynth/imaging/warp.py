@@ -3,7 +3,7 @@
 import numpy as np
 
 from texsynth.runtime.jit import kernel
-from texsynth.runtime.lanes import WIDTH, load, splat, store
+from texsynth.runtime.simd import WIDTH, load, splat, store
 from texsynth.runtime.threads import in_bands
 
 _BAND_POINTS = 1 << 14  # Enough work to repay handing a band to a thread.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from texsynth.runtime.jit import kernel
-from texsynth.runtime.lanes import WIDTH, load, padded, splat, store
+from texsynth.runtime.simd import WIDTH, load, padded, splat, store
 from texsynth.runtime.threads import in_bands
 from texsynth.search.field import Field
 

@@ -9,17 +9,17 @@ from texsynth.runtime.threads import side_by_side
 from texsynth.search.field import Field, Grid
 from texsynth.search.match import Search, match
 from texsynth.search.ranking import Ranker, Target
+from texsynth.synthesis.lle import lle_weights
 from texsynth.synthesis.vote import taper, vote
-from texsynth.tasks.superres.effort import Effort, Pass
 from texsynth.tasks.superres.examples import Examples
-from texsynth.tasks.superres.weights import mixing_shares
+from texsynth.tasks.superres.presets import Effort, Pass
 
 _MIN_ERROR = 3e-6  # Half a grey level, squared: closer matches than that are all as good.
 _MIN_VARIANCE = 1e-5  # About a grey level, squared.
 _RIDGE = 0.15  # Of a match's error: holds the shares near to a plain weighted mean.
 _BLENDING, _COPYING = 0.4, 1.75  # Taper powers: a wide blend for the mean, a narrow one for grain.
 _PROPAGATED, _CARRIED = 2, 4  # Matches offered to a neighbour, and to the next pass.
-_COHERENCE_REACH = 3  # Windows; nearer neighbours overlap so much that they always agree.
+_COHERENCE_REACH = 3  # Patches; nearer neighbours overlap so much that they always agree.
 # Fitted on held-back truth: averaging weakens the detail of true repeats, which can be
 # strengthened, while the detail of poor matches is half wrong.
 _STRENGTH, _REPEAT_STRENGTH = 0.91, 0.6
@@ -43,7 +43,7 @@ class Detail:
 def matched_detail(
     low: np.ndarray, wanted: np.ndarray, examples: Examples, effort: Effort
 ) -> Detail:
-    """Match the `wanted` pixels of `low` at each window size in turn, and mix the votes.
+    """Match the `wanted` pixels of `low` at each patch size in turn, and mix the votes.
 
     The first pass has large windows, which tell true repeats and textures apart. Smaller windows
     follow only where there are strong edges, which they fit more closely.
@@ -95,14 +95,14 @@ def _searched(
 
 
 def _carried(field: Field, grid: Grid) -> np.ndarray:
-    """The best matches of the nearest window of `field`, moved to suit each window of `grid`."""
+    """The best matches of the nearest patch of `field`, moved to suit each patch of `grid`."""
     nearest = field.grid.nearest(grid.origins + (grid.extent - field.grid.extent) / 2)
     steps = (grid.origins - field.grid.origins[nearest]) * field.zoom
     return field.matches[nearest, :_CARRIED] + steps[:, None]
 
 
 def _coherence(field: Field) -> np.ndarray:
-    """The share of a window's farther neighbours that continue its match, as on a true repeat."""
+    """The share of a patch's farther neighbours that continue its match, as on a true repeat."""
     gaps = np.abs(field.propagated(_COHERENCE_REACH) - field.matches[:, :1])
     return (np.maximum(gaps[..., 0], gaps[..., 1]) <= 2).mean(axis=1)
 
@@ -111,7 +111,7 @@ def _voted(ranker: Ranker, target: Target, field: Field, strength: np.ndarray) -
     """The mean detail, in which close matches count most, times a `strength` for each sample."""
     errors = np.minimum(field.errors, 1) + _MIN_ERROR
     rows, columns = (field.grid.origins + field.grid.extent // 2).T
-    shares = mixing_shares(ranker, target, field, _RIDGE * errors)
+    shares = lle_weights(ranker, target, field, _RIDGE * errors)
     # The vote divides by the number of matches, which the shares have already done.
     matched = np.count_nonzero(np.isfinite(field.errors), axis=1)
     gains = (strength[rows, columns] * matched).astype(np.float32)[:, None] * field.gains * shares
@@ -121,13 +121,13 @@ def _voted(ranker: Ranker, target: Target, field: Field, strength: np.ndarray) -
 
 
 def _sharpest(ranker: Ranker, field: Field) -> np.ndarray:
-    """The detail of each window's best match, blended as little as will hide the joins."""
+    """The detail of each patch's best match, blended as little as will hide the joins."""
     weights, window = 1 / (field.errors[:, :1] + _MIN_ERROR), taper(ranker.metric.extent, _COPYING)
     return vote(field, ranker.atlas.payload, weights, window)[..., 0]
 
 
 def _spread(values: np.ndarray, grid: Grid, density: int) -> np.ndarray:
-    """A value for each window as a smooth picture; zero where there are no windows."""
+    """A value for each patch as a smooth picture; zero where there are no windows."""
     cells = np.zeros(grid.active.shape, np.float32)
     cells[grid.active] = values
     rows, columns = (

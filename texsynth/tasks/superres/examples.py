@@ -14,19 +14,19 @@ from texsynth.runtime.threads import parallel_map, side_by_side
 from texsynth.search.atlas import Atlas
 from texsynth.search.index import PatchIndex
 from texsynth.search.ranking import Ranker
-from texsynth.tasks.superres.effort import Effort
+from texsynth.synthesis.regression import SIDE, Regression
 from texsynth.tasks.superres.guide import Guide, without_slopes
-from texsynth.tasks.superres.regression import SIDE, Regression
+from texsynth.tasks.superres.presets import Effort
 
 Layers = tuple[Picture, np.ndarray]  # A guide and its payload.
 
-_FLAT = 0.05  # Windows with less contrast than this are thinned out of the index,
+_FLAT = 0.05  # Patches with less contrast than this are thinned out of the index,
 _FLAT_SHARE = 0.2  # down to this share of the flattest.
 _NOISE_MARGIN = 1.5  # The regression expects more than the mean noise, which gathers at edges.
-_LESSONS = 2000  # Windows from which each filter of the regression is learnt.
+_SAMPLES = 2000  # Patches from which each filter of the regression is learnt.
 _PIXELS_PER_SHAPE = 1000  # Small pixels of example, without which a filter would overfit.
-_BLANK = 1e-4  # A piece with a smaller range teaches nothing.
-_INDEX_LIMIT = 1 << 19  # Windows in a tree, which bounds its memory.
+_BLANK = 1e-4  # A crop with a smaller range teaches nothing.
+_INDEX_LIMIT = 1 << 19  # Patches in a tree, which bounds its memory.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,26 +34,26 @@ class Examples:
     """The atlas's payload is the examples' brightness less its slow changes."""
 
     guide: Guide
-    rankers: dict[int, Ranker]  # By window size.
+    rankers: dict[int, Ranker]  # By patch size.
     indexes: dict[int, PatchIndex]
     regression: Regression
 
     @classmethod
     def learn(
-        cls, pieces: Sequence[Picture], guide: Guide, effort: Effort, seed: int
+        cls, crops: Sequence[Picture], guide: Guide, effort: Effort, seed: int
     ) -> Self | None:
-        """None if every piece is blank, or has no room for a window."""
+        """None if every crop is blank, or has no room for a window."""
         room = room_needed(guide, effort)
-        pieces = [
-            piece
-            for piece in pieces
-            if np.ptp(piece.pixels) > _BLANK and all_in_window(piece.known, room).any()
+        crops = [
+            crop
+            for crop in crops
+            if np.ptp(crop.pixels) > _BLANK and all_in_window(crop.known, room).any()
         ]
-        if not pieces:
+        if not crops:
             return None
         if effort.mirrored:
-            pieces += [Picture(piece.pixels[:, ::-1], piece.known[:, ::-1]) for piece in pieces]
-        prepared = parallel_map(lambda piece: _prepared(piece, guide), pieces)
+            crops += [Picture(crop.pixels[:, ::-1], crop.known[:, ::-1]) for crop in crops]
+        prepared = parallel_map(lambda crop: _prepared(crop, guide), crops)
         atlas = _atlas([searched for _, searched in prepared])
         rankers = {each.size: Ranker(atlas, guide.metric(each.size)) for each in effort.passes}
         indexes, regression = side_by_side(
@@ -68,9 +68,9 @@ def room_needed(guide: Guide, effort: Effort) -> int:
     return max(guide.metric(effort.passes[0].size).extent, SIDE * guide.zoom)
 
 
-def _prepared(piece: Picture, guide: Guide) -> tuple[Layers, Layers]:
-    """One piece as the regression and as the search take it."""
-    pixels, usable = piece.pixels, piece.known
+def _prepared(crop: Picture, guide: Guide) -> tuple[Layers, Layers]:
+    """One crop as the regression and as the search take it."""
+    pixels, usable = crop.pixels, crop.known
     blurred, grey = guide.degradation.blurred(pixels), luma(pixels)
     searched = Picture(guide.of_example(blurred), usable), without_slopes(grey, guide.zoom)
     return (Picture(luma(blurred), usable), grey), searched
@@ -81,7 +81,7 @@ def _atlas(layers: list[Layers]) -> Atlas:
 
 
 def _contrast(guide: np.ndarray, step: int, pitch: int, extent: int) -> np.ndarray:
-    """Roughly how much happens amid the window at every `pitch`th row and column."""
+    """Roughly how much happens amid the patch at every `pitch`th row and column."""
     grey, middle = guide[..., 0], max(extent // 2 - step, 0)
     here, below, right = (
         grey[middle + y :: pitch, middle + x :: pitch] for y, x in [(0, 0), (step, 0), (0, step)]
@@ -122,10 +122,10 @@ def _regression(
     )
     allowed = np.flatnonzero(all_in_window(atlas.usable, SIDE * zoom))
     shapes = min(len(allowed) // (zoom**2 * _PIXELS_PER_SHAPE) + 1, effort.shapes)
-    drawn = allowed[np.sort(random.integers(len(allowed), size=3 * shapes * _LESSONS))]
+    drawn = allowed[np.sort(random.integers(len(allowed), size=3 * shapes * _SAMPLES))]
     down = zoom * atlas.usable.shape[1]
     guide, middle = atlas.guide.ravel(), drawn + SIDE // 2 * (down + zoom)
     below, right = (np.abs(guide[middle + step] - guide[middle - step]) for step in (down, zoom))
     odds = below + right + _FLAT_SHARE * 2 * _FLAT
-    lessons = drawn[random.random(len(drawn)) < odds / (3 * odds.mean())]
-    return Regression.learn(atlas, lessons, zoom, degradation.noise * _NOISE_MARGIN, shapes, seed)
+    samples = drawn[random.random(len(drawn)) < odds / (3 * odds.mean())]
+    return Regression.learn(atlas, samples, zoom, degradation.noise * _NOISE_MARGIN, shapes, seed)

@@ -10,13 +10,13 @@ from texsynth.imaging.decoded import Picture
 from texsynth.imaging.degradation import Degradation
 from texsynth.imaging.resample import blur, resize
 from texsynth.runtime.threads import parallel_map, side_by_side
+from texsynth.synthesis.grain import finished, grain_of
+from texsynth.synthesis.views import fuse_views
 from texsynth.tasks.superres.detail import matched_detail
-from texsynth.tasks.superres.effort import Effort
 from texsynth.tasks.superres.examples import Examples
-from texsynth.tasks.superres.finish import finished, grain_of
 from texsynth.tasks.superres.overlap import Comparison, RealDetail, shared_out
+from texsynth.tasks.superres.presets import Effort
 from texsynth.tasks.superres.scene import Scene
-from texsynth.tasks.superres.views import fuse_views
 
 _TRUSTED = 0.9  # Real detail that is trusted this far needs no search.
 _PREFERENCE = 3  # Between sets of examples, a pixel weighs each by this power of 1 / error.
@@ -36,7 +36,7 @@ class Sharpened:
 
 
 def sharpen(
-    low: Picture, box: Box, scene: Scene, teachers: Sequence[Examples], effort: Effort
+    low: Picture, box: Box, scene: Scene, exemplars: Sequence[Examples], effort: Effort
 ) -> Sharpened:
     """Enlarge `low`, the target's pixels in `box`."""
     pixels, known, degradation = low.pixels, low.known, scene.degradation
@@ -47,16 +47,16 @@ def sharpen(
     wanted = known & (trust < _TRUSTED)
 
     details, classes, (reals, chroma) = side_by_side(
-        lambda: [matched_detail(pixels, wanted, examples, effort) for examples in teachers],
-        lambda: [examples.regression.classify(grey) for examples in teachers],
+        lambda: [matched_detail(pixels, wanted, examples, effort) for examples in exemplars],
+        lambda: [examples.regression.classify(grey) for examples in exemplars],
         lambda: _real_details(comparisons, degradation, shape),
     )
 
     def restored(number: int) -> tuple[np.ndarray, np.ndarray]:
         """The picture as one set of examples has it, and how poorly they matched."""
-        found, regression = details[number], teachers[number].regression
+        found, regression = details[number], exemplars[number].regression
 
-        def make_consistent(high: np.ndarray) -> np.ndarray:
+        def back_projected(high: np.ndarray) -> np.ndarray:
             """Add what the target shows and `high` does not yet explain."""
             missing = _without_noise(grey - degradation.reduced(high), degradation.noise)
             regression.add_enlarged(high, missing, classes[number])
@@ -66,17 +66,17 @@ def sharpen(
             high = found.mean.copy()
             for real in reals:
                 real.lay_over(high)
-            return make_consistent(high)
+            return back_projected(high)
 
         if found.sharpest is None:
             return first_estimate(), found.unexplained
         high, grain = side_by_side(
             first_estimate, lambda: grain_of(found.sharpest, found.mean, degradation.noise)
         )
-        return make_consistent(finished(high, grain, effort.grain, 1 - trust)), found.unexplained
+        return back_projected(finished(high, grain, effort.grain, 1 - trust)), found.unexplained
 
-    if teachers:
-        high, unexplained = _blended(parallel_map(restored, range(len(teachers))))
+    if exemplars:
+        high, unexplained = _blended(parallel_map(restored, range(len(exemplars))))
         confidence = np.maximum(trust, 1 / (1 + (unexplained / _CLOSE) ** 2))
     else:  # The picture is too small to be an example of anything.
         high, confidence = resize(grey, shape), np.zeros_like(grey)

@@ -17,9 +17,9 @@ from texsynth.imaging.raster import Raster
 from texsynth.imaging.resample import Taps, apply_taps, cubic
 from texsynth.runtime.threads import in_bands, side_by_side
 from texsynth.tasks.superres.chroma import chroma_of, crisped
-from texsynth.tasks.superres.effort import Effort
 from texsynth.tasks.superres.examples import Examples
 from texsynth.tasks.superres.maps import gains_on
+from texsynth.tasks.superres.presets import Effort
 from texsynth.tasks.superres.scene import Scene
 from texsynth.tasks.superres.sharpen import sharpen
 
@@ -85,13 +85,13 @@ class Canvas:
         )
         return cls(scene, alpha_of(low), blank(low), np.empty(scene.shape, np.uint8), pairs)
 
-    def paint(self, tile: Tile, teachers: Sequence[Examples], effort: Effort) -> None:
+    def paint(self, tile: Tile, exemplars: Sequence[Examples], effort: Effort) -> None:
         if self.beneath and self.image[*tile.area, -1].all():
             return
         target, noise = self.scene.target, self.scene.degradation.noise
         low = target.crop(tile.box, target.samples.shape[2])
         sharp, (chroma, flat), taps = side_by_side(
-            lambda: sharpen(low, tile.box, self.scene, teachers, effort),
+            lambda: sharpen(low, tile.box, self.scene, exemplars, effort),
             lambda: (
                 crisped(chroma_of(low.pixels), noise),
                 _flat(low.pixels) & low.known[..., None],

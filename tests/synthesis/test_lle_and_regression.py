@@ -9,8 +9,8 @@ from texsynth.imaging.resample import resize
 from texsynth.search.atlas import Atlas
 from texsynth.search.field import Grid
 from texsynth.search.ranking import Metric, Ranker, Target
-from texsynth.tasks.superres.regression import SIDE, Regression
-from texsynth.tasks.superres.weights import mixing_shares
+from texsynth.synthesis.lle import lle_weights
+from texsynth.synthesis.regression import SIDE, Regression
 
 
 def atlas_of(guide, payload):
@@ -28,7 +28,7 @@ def test_shares_solve_the_ridge_problem(size, step, channels, keep):
     gaps = field.gains[0, :, None, None, None] * windows + field.biases[0, :, None, None] - low
     gram = np.einsum("ayxc,byxc,yx->ab", gaps, gaps, ranker.metric.sample_weights) / channels
     expected = np.linalg.solve(gram + np.diag(0.2 * field.errors[0]), np.ones(keep))
-    shares = mixing_shares(ranker, target, field, 0.2 * field.errors)
+    shares = lle_weights(ranker, target, field, 0.2 * field.errors)
     np.testing.assert_allclose(shares[0], expected / expected.sum(), atol=1e-3)
 
 

@@ -34,11 +34,11 @@ from texsynth.tasks.arguments import (
 )
 from texsynth.tasks.photographs import Photograph, read_photographs
 from texsynth.tasks.scaling import on_one_scale
-from texsynth.tasks.superres.effort import EFFORTS, Effort
 from texsynth.tasks.superres.examples import room_needed
+from texsynth.tasks.superres.exemplars import exemplars_for
 from texsynth.tasks.superres.guide import Guide
+from texsynth.tasks.superres.presets import EFFORTS, Effort
 from texsynth.tasks.superres.scene import Scene, result_shape
-from texsynth.tasks.superres.teachers import teachers_for
 from texsynth.tasks.superres.tiles import Canvas, tiles_of
 
 _MAX_TILES_AT_ONCE = 4  # Each holds about 150 MB.
@@ -142,13 +142,13 @@ def _survey(
 def _paint(canvas: Canvas, effort: Effort, window: int | None, seed: int, report: Progress) -> None:
     scene = canvas.scene
     guide = Guide(scene.degradation, window)
-    teachers = teachers_for(scene, guide, effort, seed)
+    exemplars = exemplars_for(scene, guide, effort, seed)
     tiles = tiles_of(scene, math.ceil(max(each.size for each in effort.passes) / guide.density))
     together = min(thread_count(), _MAX_TILES_AT_ONCE)
     for done in range(0, len(tiles), together):
         report((done + 0.5) / (len(tiles) + 0.5))
         parallel_map(
-            lambda tile: canvas.paint(tile, teachers, effort), tiles[done : done + together]
+            lambda tile: canvas.paint(tile, exemplars, effort), tiles[done : done + together]
         )
 
 

@@ -1,9 +1,9 @@
-"""How much each of a window's matches should count."""
+"""How much each match of a patch counts: locally linear embedding (Roweis and Saul 2000)."""
 
 import numpy as np
 
 from texsynth.runtime.jit import kernel
-from texsynth.runtime.lanes import WIDTH, load, padded, splat, total
+from texsynth.runtime.simd import WIDTH, load, padded, splat, total
 from texsynth.runtime.threads import in_bands
 from texsynth.search.field import Field
 from texsynth.search.ranking import Ranker, Target
@@ -11,8 +11,8 @@ from texsynth.search.ranking import Ranker, Target
 _BAND_WINDOWS = 512
 
 
-def mixing_shares(ranker: Ranker, target: Target, field: Field, ridges: np.ndarray) -> np.ndarray:
-    """The (n, k) shares, summing to 1, in which each window's matches best add up to it.
+def lle_weights(ranker: Ranker, target: Target, field: Field, ridges: np.ndarray) -> np.ndarray:
+    """The (n, k) shares, summing to 1, in which each patch's matches best add up to it.
 
     Notes
     -----

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from texsynth.runtime.jit import kernel
-from texsynth.runtime.lanes import WIDTH, load, padded, splat, store
+from texsynth.runtime.simd import WIDTH, load, padded, splat, store
 from texsynth.runtime.threads import in_bands, parallel_map
 from texsynth.search.atlas import Atlas
 
@@ -31,7 +31,7 @@ def _symmetries(side: int) -> np.ndarray:
 
 
 def _pattern_matrix() -> np.ndarray:
-    """Takes a window to its weighted differences from its weighted mean."""
+    """Takes a patch to its weighted differences from its weighted mean."""
     profile = np.exp(-0.5 * ((np.arange(SIDE) - SIDE // 2) / _FOCUS) ** 2)
     weights = np.outer(profile, profile).ravel()
     return ((np.eye(SIDE**2) - weights[:, None] / weights.sum()) * weights).astype(np.float32)
@@ -42,7 +42,7 @@ _PATTERN, _TURNS = _pattern_matrix(), _symmetries(SIDE)
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """A window's class is the column of `probes` to which it responds most, with either sign."""
+    """A patch's class is the column of `probes` to which it responds most, with either sign."""
 
     probes: np.ndarray  # (SIDE², classes)
     filters: np.ndarray  # In the order in which `_add_filtered` reads them.

@@ -13,10 +13,10 @@ _BLOCK = 256  # Side of the blocks taken from a large picture, in sharp pixels.
 _BLOCKS_TRIED = 3  # For each one that is kept.
 
 
-def source_pieces(
+def source_crops(
     sources: Sequence[Placement], zoom: int, channels: int, budget: int
 ) -> list[list[Picture]]:
-    """Pieces of each source, as the target's camera would see them at `zoom`."""
+    """Crops of each source, as the target's camera would see them at `zoom`."""
     boxes = [placed.box() for placed in sources]
     areas = np.array([box.area * zoom**2 for box in boxes], float)
     # A small source is taken whole, and leaves the rest of its share to the others.
@@ -28,14 +28,14 @@ def source_pieces(
     ]
 
 
-def own_pieces(
+def own_crops(
     target: Raster, sizes: Sequence[float], channels: int, budget: float
 ) -> list[Picture]:
     """The target at other `sizes`: edges, and the nearer repeats, look alike at every size."""
     itself = Placement(target, np.eye(3))
     share = budget / len(sizes)
     return [
-        piece for size in sizes for piece in _sampled(itself, itself.box(), size, channels, share)
+        crop for size in sizes for crop in _sampled(itself, itself.box(), size, channels, share)
     ]
 
 
@@ -55,9 +55,9 @@ def _sampled(
     blocks = [block for block in blocks if _may_be_usable(placed, block)]
     count = max(round(budget / (sides[0] * sides[1] * zoom**2)), 1)
     tried = np.random.default_rng(0).permutation(len(blocks))[: count * _BLOCKS_TRIED]
-    pieces = [placed.read(blocks[number], zoom, channels) for number in np.sort(tried)]
-    richness = np.array([_richness(piece.pixels, piece.known) for piece in pieces])
-    return [pieces[number] for number in np.argsort(-richness, kind="stable")[:count]]
+    crops = [placed.read(blocks[number], zoom, channels) for number in np.sort(tried)]
+    richness = np.array([_richness(crop.pixels, crop.known) for crop in crops])
+    return [crops[number] for number in np.argsort(-richness, kind="stable")[:count]]
 
 
 def _may_be_usable(placed: Placement, block: Box) -> bool:

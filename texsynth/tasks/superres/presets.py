@@ -11,9 +11,9 @@ class Pass:
 
     size: int
     stride: int
-    keep: int  # Matches that vote for each window.
+    keep: int  # Matches that vote for each patch.
     rounds: int  # Of trying the neighbours' matches.
-    leaves: int  # Of the KD-tree, visited by each window.
+    leaves: int  # Of the KD-tree, visited by each patch.
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Effort:
     components: int
     shapes: int  # Filters of the regression.
     mirrored: bool = False  # Add a mirror image of each example.
-    rehearsed: bool = False  # Add a first result, reduced, to the examples.
+    self_examples: bool = False  # Add a first result, reduced, to the examples.
     grain: float = 0.6  # Share of the best matches' grain that is restored; with 0, no finishing.
     colour: bool = True  # Take real detail in colour, and not only in brightness.
 
@@ -53,7 +53,7 @@ EFFORTS: dict[Quality, Effort] = {
         components=12,
         shapes=24,
         mirrored=True,
-        rehearsed=True,
+        self_examples=True,
         grain=0.8,  # More matches average more of it away.
     ),
 }

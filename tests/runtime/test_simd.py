@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from texsynth.runtime.lanes import load, splat, store, total, transpose
+from texsynth.runtime.simd import load, splat, store, total, transpose
 
 
 def combine(values, start, result):
