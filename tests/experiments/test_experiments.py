@@ -1,26 +1,28 @@
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
-from pydantic import ValidationError
 
 from texsynth import InputError, subwindow
-from texsynth.experiments import EXPERIMENTS, PAPER, config_path
 from texsynth.experiments.eigenpatches import draw_basis
 from texsynth.experiments.fig4 import groups_of
 from texsynth.experiments.fig6 import joint_ranks
+from texsynth.experiments.run import run_study
 from texsynth.experiments.samples import SAMPLES, path_of
-from texsynth.jobs.config import load_config
+from texsynth.experiments.settings import PAPER
+from texsynth.files.finding import bundled
+from texsynth.jobs.config import load_config, parse_step
 
 SMALL = {"images": [{"file": "sample:astronaut", "size": "72x64"}], "window": 6, "components": 8}
 
 
 def run(name, folder, **given):
-    experiment = EXPERIMENTS[name]
-    settings = experiment.settings.model_validate(given, context={"folder": folder})
-    report = experiment.run(settings, folder / "out", lambda share: None)
-    assert load_config(str(folder / "out/config.yaml"))[0].settings == settings
+    study = parse_step({"task": name, "output": "out", **given}, str(folder))
+    report = run_study(study, lambda share: None)
+    (again,) = load_config(str(folder / "out/config.yaml"))
+    assert replace(again, output=study.output) == study
     assert any(path.suffix == ".png" and np.ptp(Image.open(path)) for path in report.files)
     return report
 
@@ -32,9 +34,9 @@ def table(folder, stem):
 
 @pytest.mark.parametrize("name", PAPER)
 def test_shipped_configs_are_valid_and_name_real_files(name):
-    (study,) = load_config(str(config_path(name)))
+    (study,) = load_config(str(bundled("configs") / f"{name}.yaml"))
     assert study.task == name
-    assert {path.is_file() for path in study.settings.inputs()} == {True}
+    assert {path.is_file() for path in study.inputs()} == {True}
 
 
 def test_every_sample_is_installed():
@@ -130,17 +132,21 @@ def test_no_file_of_the_users_is_replaced(facade, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change", "error", "cause"),
+    ("change", "cause"),
     [
-        ({"images": "sample:wall"}, ValidationError, "no such sample"),
-        ({"images": {"file": "a.png", "size": "64"}}, ValidationError, "WIDTHxHEIGHT"),
-        ({"windows": 3}, ValidationError, "windows"),
-        ({"images": "missing.png"}, InputError, "missing.png"),
-        ({"window": 40}, InputError, "too small"),
+        ({"images": "sample:wall"}, "no sample sample:wall"),
+        ({"images": {"file": "a.png", "size": "64"}}, "images: size is '64': give width x height"),
+        ({"images": {"file": "a.png", "sise": "64x64"}}, "did you mean 'size'"),
+        ({"images": []}, "images is missing"),
+        ({"images": 2024}, "images has no quotes"),
+        ({"max_side": 5000}, "max_side is 5000: give a whole number from 1 to 4096"),
+        ({"windows": 3}, "windows"),
+        ({"images": "missing.png"}, "missing.png"),
+        ({"window": 40}, "too small"),
     ],
 )
-def test_a_bad_request_writes_nothing(tmp_path, change, error, cause):
-    with pytest.raises(error, match=cause):
+def test_a_bad_request_writes_nothing(tmp_path, change, cause):
+    with pytest.raises(InputError, match=cause):
         run("fig5", tmp_path, **SMALL | change)
     assert not any(tmp_path.iterdir())
 

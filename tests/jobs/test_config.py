@@ -103,6 +103,9 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ("jobs: [fill]", "job 1: give keys and values"),
         ("jobs: [{task: fig5, output: x, windw: 8}]", "did you mean 'window'"),
         ("jobs: [{task: fig5, output: x, window: wide}]", "window is 'wide'"),
+        ("jobs: [{task: klt, output: x, images: a.png, steps: [4, 0]}]", "steps is 0: give a"),
+        ("jobs: [{task: klt, output: x, images: a.png, steps: []}]", "give one or more steps"),
+        ("jobs: [{task: evaluate, images: a.png, scales: [], fill: no}]", "nothing to score"),
     ],
     ids=lambda value: f"{value[-24:]!r}",
 )

@@ -7,9 +7,12 @@ from pathlib import Path
 import pytest
 
 from texsynth.cli.entry import run
+from texsynth.files.finding import bundled
 from texsynth.jobs import settings
-from texsynth.jobs.options import option
-from texsynth.jobs.values import whole
+from texsynth.jobs.config import load_config, parse_step
+from texsynth.jobs.digest import settings_digest
+from texsynth.options.schema import option
+from texsynth.options.values import whole
 
 KEPT = Path(__file__).with_name("batch_0.1.0")
 
@@ -38,6 +41,27 @@ def summary(capsys, *options):
 def test_a_finished_batch_has_nothing_to_do(capsys):
     for _ in range(2):
         assert "0 done, 9 up to date, 0 failed" in summary(capsys)
+
+
+@pytest.mark.parametrize(
+    ("name", "digest"),
+    [
+        ("table1", "680359afc19d2041277f"),
+        ("fig3", "ec021e46f4aa60812ff1"),
+        ("fig4", "ee24479c326c7cd78500"),
+        ("fig5", "2e9907749d6d3647444a"),
+        ("fig6", "9fe56a1d2b59232c9aae"),
+        ("fig7", "eb836693722e8f129ed7"),
+        ("klt", "b7ea239c5e4a738f96ff"),
+        ("evaluate", "1783e5853ad909d82182"),
+    ],
+)
+def test_an_experiment_has_the_digest_that_records_hold(name, digest):
+    if name == "evaluate":
+        study = parse_step({"task": name, "images": "sample:brick"}, "")
+    else:
+        (study,) = load_config(str(bundled("configs") / f"{name}.yaml"))
+    assert settings_digest(dataclasses.replace(study, output="out")) == digest
 
 
 def test_a_later_option_counts_only_when_it_is_set(capsys, monkeypatch):

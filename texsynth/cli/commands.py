@@ -1,4 +1,4 @@
-"""The commands. Those of the tasks are made from their settings, which configs share."""
+"""The commands. Most are made from their settings, which configs share."""
 
 import inspect
 from collections.abc import Callable, Sequence
@@ -10,9 +10,11 @@ import click
 
 from texsynth.defaults import Tiling
 from texsynth.errors import InputError
-from texsynth.jobs.options import Option, unknown
-from texsynth.jobs.settings import TASKS, PictureSettings, Search
-from texsynth.jobs.values import FLAG, READ, SWITCH, TILING, WRITTEN
+from texsynth.experiments.settings import PAPER, Evaluate, Study
+from texsynth.files.finding import bundled
+from texsynth.jobs.settings import TASKS, PictureSettings
+from texsynth.options.schema import Option, unknown
+from texsynth.options.values import FLAG, READ, SWITCH, TILING, WRITTEN
 
 if TYPE_CHECKING:
     from texsynth.jobs.job import Step
@@ -52,23 +54,25 @@ def _execute(steps: Sequence["Step"], running: dict[str, Any], report: str | Non
 
 def _parameter(option: Option) -> click.Parameter:
     """Values stay text: the option itself parses them, as it does for a config."""
-    if option.argument:
-        return click.Argument(
-            [option.name], metavar=option.argument, nargs=-1 if option.many else 1
-        )
-    shown = option.default not in (None, (), MISSING) and option.default is not False
-    remark = f" [default: {option.default}]" if shown else " [repeatable]" if option.many else ""
+    required = option.default is MISSING
+    if not option.flag.startswith("-"):
+        count = -1 if option.many else 1
+        return click.Argument([option.name], metavar=option.flag, nargs=count, required=required)
+    remark = " [repeatable]" if option.many else ""
+    if option.default not in (None, (), MISSING) and option.default is not False:
+        shown = ", ".join(map(str, option.default)) if option.many else option.default
+        remark += f" [default: {shown}]"
     once = option.kind in READ + WRITTEN and not option.many
     if option.kind is SWITCH:
         both = f"{option.flag}/--no-{option.flag.removeprefix('--')}"
         return click.Option([both], default=None, help=option.help)
     return click.Option(
-        ["-o", option.flag] if option.name == "output" else [option.flag],
+        [*(["-o"] if option.name == "output" else []), option.flag, option.name],
         is_flag=option.kind is FLAG or None,
         metavar=option.kind.placeholder or None,
         multiple=option.many or once,
         callback=_only_one if once else None,
-        required=option.default is MISSING,
+        required=required,
         help=option.help + remark,
     )
 
@@ -85,8 +89,8 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
 
 
 class _TaskCommand(click.Command):
-    def __init__(self, settings: type[PictureSettings]) -> None:
-        self.settings = settings
+    def __init__(self, settings: type["Step"], running: Sequence[click.Option] = ()) -> None:
+        self.settings, self.running = settings, running
         # Help lists a task's own options first, and those that all tasks share last.
         names = [
             "input",
@@ -94,7 +98,7 @@ class _TaskCommand(click.Command):
             *(name for cls in settings.mro() for name in inspect.get_annotations(cls)),
         ]
         options = sorted(settings.options().values(), key=lambda option: names.index(option.name))
-        parameters = [*map(_parameter, options), *_RUNNING]
+        parameters = [*map(_parameter, options), *running]
         super().__init__(settings.task, params=parameters, help=inspect.getdoc(settings))
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -112,13 +116,16 @@ class _TaskCommand(click.Command):
         from texsynth.jobs.plan import report_folder
 
         values = dict(ctx.params)
-        running = {str(option.name): values.pop(str(option.name)) for option in _RUNNING}
+        running = {str(option.name): values.pop(str(option.name)) for option in self.running}
         step = self.settings.parse(_given(values), lambda option: option.flag)
+        if isinstance(step, Study):
+            return _execute([step.below("")], running)
         return _execute([step], running, report_folder(step))
 
 
 for _settings in TASKS.values():
-    texsynth.add_command(_TaskCommand(_settings))
+    texsynth.add_command(_TaskCommand(_settings, _RUNNING))
+texsynth.add_command(_TaskCommand(Evaluate))
 
 
 @texsynth.command(params=[click.Argument(["config"]), *_RUNNING])
@@ -162,7 +169,6 @@ def reproduce(name: str, output: str | None) -> int:
     Example:
       texsynth reproduce fig7
     """
-    from texsynth.experiments import PAPER, config_path
     from texsynth.jobs.config import load_config
 
     if name not in (*PAPER, "all"):
@@ -173,40 +179,6 @@ def reproduce(name: str, output: str | None) -> int:
     steps = [
         replace(step, output=str(folder))
         for each, folder in folders.items()
-        for step in load_config(str(config_path(each)))
+        for step in load_config(str(bundled("configs") / f"{each}.yaml"))
     ]
     return _execute(steps, {})
-
-
-@texsynth.command()
-@click.argument("images", nargs=-1, required=True)
-@click.option(
-    "-o", "--output", metavar="DIR", default="outputs/evaluate", show_default=True, help="Folder."
-)
-@click.option("--scale", "scales", metavar="S", multiple=True, help="A scale to try. [repeatable]")
-@click.option(
-    "--degradation",
-    "degradations",
-    metavar="bicubic|camera|area|jpeg",
-    multiple=True,
-    help="A way to make the low-resolution input. [repeatable]",
-)
-@click.option("--fill/--no-fill", default=None, help="Whether to score hole filling too.")
-@click.option("--max-side", metavar="N", help="First reduce larger photographs to this size.")
-def evaluate(**given: Any) -> int:
-    """Score the tasks on your own photographs.
-
-    Each photograph in IMAGES (files or folders) is damaged, restored, and compared with the truth
-    that was held back. The config.yaml in the output shows every setting that was used.
-
-    \b
-    Example:
-      texsynth evaluate photos/ --scale 2 --scale 4 -o scores/
-    """
-    from texsynth.jobs.config import parse_study
-
-    values = {name: value for name, value in given.items() if value not in (None, ())}
-    return _execute([parse_study("evaluate", values, "")], {})
-
-
-evaluate.params += [_parameter(Search.options()[name]) for name in ("quality", "seed")]

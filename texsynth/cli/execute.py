@@ -10,11 +10,12 @@ from pathlib import Path
 
 from texsynth.cli.report import complain, progress_bar, say
 from texsynth.errors import InputError
+from texsynth.experiments.settings import Study
 from texsynth.files.atomic import check_writable
 from texsynth.jobs import runners
 from texsynth.jobs.batch import inform, outstanding, run_jobs, tidying_up
 from texsynth.jobs.history import History
-from texsynth.jobs.job import Job, Outcome, Progress, Step, Study
+from texsynth.jobs.job import Job, Outcome, Progress, Step
 from texsynth.jobs.locks import locked
 from texsynth.jobs.plan import is_batch, output_folder, passed_over, plan
 from texsynth.jobs.record import Record

@@ -25,7 +25,7 @@ _HOLE_SHARE = 1 / 4  # Of the short side.
 
 
 def measure(settings: Evaluate, progress: Progress) -> Findings:
-    photographs = [(path, each.size) for each in settings.images for path in each.paths()]
+    photographs = [(path, each.size) for each in settings.images for path in each.files()]
     rows: list[Row] = []
     failures = []
     for path, size in tracked(photographs, progress):

@@ -44,7 +44,7 @@ def load(path: Path, size: tuple[int, int] | None, max_side: int) -> Subject:
 
 def load_all(pictures: Sequence[Picture], max_side: int, least_side: int) -> list[Subject]:
     """Load every picture before any work starts, and refuse one that is too small for it."""
-    subjects = [load(path, each.size, max_side) for each in pictures for path in each.paths()]
+    subjects = [load(path, each.size, max_side) for each in pictures for path in each.files()]
     for subject in subjects:
         if min(subject.pixels.shape[:2]) < least_side:
             raise InputError(

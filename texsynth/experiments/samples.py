@@ -1,6 +1,5 @@
 """The pictures that a config may name as `sample:NAME`. None needs a network."""
 
-from importlib.resources import files
 from pathlib import Path
 
 from texsynth.files.finding import bundled
@@ -19,5 +18,8 @@ def path_of(name: str) -> Path:
     """The file of a sample. Any other name is a path already."""
     if name not in SAMPLES:
         return Path(name)
-    folder = bundled("data") if SAMPLES[name] in _OURS else Path(str(files("skimage") / "data"))
-    return folder / SAMPLES[name]
+    if SAMPLES[name] in _OURS:
+        return bundled("data") / SAMPLES[name]
+    from importlib.resources import files  # Slow to import, and help does not need it.
+
+    return Path(str(files("skimage") / "data")) / SAMPLES[name]

@@ -1,158 +1,168 @@
-"""What each experiment can be told, and its defaults."""
+"""Every option of every experiment."""
 
 import os
+from dataclasses import MISSING, dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationInfo,
-    model_validator,
-)
-
-from texsynth import defaults
+from texsynth.defaults import MAX_SCALE, SUPER_RESOLVE_WINDOWS
+from texsynth.errors import InputError
 from texsynth.experiments.samples import PREFIX, SAMPLES, path_of
 from texsynth.files.finding import pictures_in
+from texsynth.options import values
+from texsynth.options.schema import Settings, option
+from texsynth.options.shared import WithQuality, WithSeed
+from texsynth.options.values import CROP, FOLDER, SIDE, Kind, choice, whole, within
+
+Crop = tuple[int, int, int, int]  # Left, top, width, height.
+Damage = Literal["bicubic", "camera", "area", "jpeg"]
+
+_MAX_SIDE_HELP = "First reduce larger pictures to this size."
 
 
-def _located(name: str, info: ValidationInfo) -> str:
-    if not name.startswith(PREFIX):
-        folder = (info.context or {}).get("folder", ".")
-        typed = os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111 (Path's can raise.)
-        return os.path.normpath(Path(folder, typed).absolute())
-    if name not in SAMPLES:
-        raise ValueError(f"there is no such sample: choose from {', '.join(SAMPLES)}")
-    return name
+@dataclass(frozen=True, kw_only=True)
+class Picture(Settings):
+    file: str = option(values.INPUT, "A file, a folder, a pattern or a sample.", MISSING)
+    size: tuple[int, int] | None = option(values.SIDES, "Scale and crop it to this size.")
 
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-def _sides(value: Any) -> Any:
-    if isinstance(value, str) and len(value := value.lower().replace("×", "x").split("x")) != 2:
-        raise ValueError("give WIDTHxHEIGHT, such as 256x128")
-    return value
-
-
-_ONE_OR_MORE = BeforeValidator(_listed), Field(min_length=1)
-
-Count = Annotated[int, Field(ge=1)]
-Side = Annotated[int, Field(ge=1, le=4096)]  # Brute force on a larger picture takes hours.
-Seed = Annotated[int, Field(ge=0)]
-Scale = Annotated[float, Field(ge=defaults.MIN_SCALE, le=defaults.MAX_SCALE)]
-Size = Annotated[tuple[Side, Side], BeforeValidator(_sides)]  # Width, height.
-Crop = tuple[Seed, Seed, Count, Count]  # Left, top, width, height.
-Place = Annotated[str, Field(min_length=1), AfterValidator(_located)]
-Damage = Literal["bicubic", "area", "jpeg", "camera"]
-
-
-class Model(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, validate_default=True
-    )
-
-
-class Picture(Model):
-    """A file, folder, pattern or sample, and optionally a size to scale and crop it to."""
-
-    file: Place
-    size: Size | None = None
-
-    @model_validator(mode="before")
     @classmethod
-    def _from_name(cls, value: Any) -> Any:
-        return {"file": os.fspath(value)} if isinstance(value, str | Path) else value
+    def of(cls, given: str | dict[str, Any]) -> Self:
+        keys = given if isinstance(given, dict) else {"file": given}
+        picture = cls.parse({key: value for key, value in keys.items() if value is not None})
+        if picture.file.startswith(PREFIX) and picture.file not in SAMPLES:
+            raise InputError(f"there is no sample {picture.file}: choose from {', '.join(SAMPLES)}")
+        return picture
 
-    def paths(self) -> list[Path]:
+    def below(self, folder: str) -> Self:
+        typed = os.path.expanduser(self.file.replace("\\", "/"))  # noqa: PTH111 (Path's can raise.)
+        path = os.path.normpath(Path(folder, typed).absolute())
+        return self if self.file in SAMPLES else replace(self, file=path)
+
+    def files(self) -> list[Path]:
         return [Path(path) for path in pictures_in(path_of(self.file))]
 
 
-Pictures = Annotated[list[Picture], *_ONE_OR_MORE]
+PICTURE = Kind("FILE", "a path or a sample, or its file and size", Picture.of, (str, dict))
 
 
-class Settings(Model):
-    seed: Seed = defaults.SEED
+@dataclass(frozen=True, kw_only=True)
+class Study(WithSeed):
+    """An experiment. Its `task` names the module here whose `measure` returns the findings."""
+
+    output: str = option(FOLDER, "Where to write.", MISSING)
+
+    def below(self, folder: str) -> Self:
+        """With the paths of its pictures made absolute, so that its config runs from anywhere."""
+        return self.with_paths(lambda picture: picture.below(folder), (PICTURE,))
 
     def inputs(self) -> list[Path]:
-        """Every file that the experiment reads."""
-        values = [item for _, value in self for item in _listed(value)]
-        return [path for item in values if isinstance(item, Picture) for path in item.paths()]
+        return [path for picture in self.paths((PICTURE,)) for path in picture.files()]
 
 
-class Comparison(Settings):
-    """The covariance methods side by side. Pictures without a size shrink to `max_side`."""
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Study):
+    images: tuple[Picture, ...] = option(PICTURE, "What to compare the methods on.", MISSING)
+    window: int = option(whole(2), "The side of a window.", 16)
+    components: int = option(whole(1), "The size of a basis.", 25)
+    max_side: int = option(SIDE, _MAX_SIDE_HELP, 400)
 
-    images: Pictures
-    window: Annotated[int, Field(ge=2)] = 16
-    components: Count = 25
-    max_side: Side = 400
 
-
+@dataclass(frozen=True, kw_only=True)
 class Table1(Comparison):
-    """Each time is the best of `repeats`."""
+    task = "table1"
 
-    repeats: Count = 3
+    repeats: int = option(whole(1), "Each time is the best of so many.", 3)
 
 
+class Fig3(Comparison):
+    task = "fig3"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Fig4(Comparison):
-    """Eigenvalues closer than `ratio` share a subspace. `top` vectors are set against size."""
+    task = "fig4"
 
-    ratio: Annotated[float, Field(ge=1)] = 1.2
-    top: Count = 10
+    ratio: float = option(values.RATIO, "Eigenvalues closer than this share a subspace.", 1.2)
+    top: int = option(whole(1), "How many vectors are set against the picture's size.", 10)
 
 
+class Fig5(Comparison):
+    task = "fig5"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Fig6(Comparison):
-    """A neighbour lies at least `apart` pixels from its query, down or across."""
+    task = "fig6"
 
-    apart: Annotated[int, Field(ge=1, le=32)] = 1
-    neighbours: Count = 10
-    queries: Count = 2000
-
-
-class Fig7(Settings):
-    """`crop` is a box in `facade`, `source` and `zoom` are in that, and `hole` is in `texture`."""
-
-    facade: Picture
-    crop: Crop
-    source: Crop
-    zoom: Crop
-    texture: Picture
-    hole: Crop
-    scale: Annotated[int, Field(ge=2, le=defaults.MAX_SCALE)] = 4
-    window: Annotated[int, Field(ge=2)] = 32
-    components: Count = 25
-    quality: defaults.Quality = defaults.QUALITY
-    max_side: Side = 1024
+    apart: int = option(whole(1, 32), "The least distance from a query, down or across.", 1)
+    neighbours: int = option(whole(1), "How many are found for each query.", 10)
+    queries: int = option(whole(1), "Windows drawn at random from each picture.", 2000)
 
 
-class Klt(Settings):
-    """`steps` are the quantiser's, in 8-bit levels. `people` faces are each seen in `lights`."""
+@dataclass(frozen=True, kw_only=True)
+class Fig7(WithQuality, Study):
+    task = "fig7"
 
-    images: Pictures
-    window: Annotated[int, Field(ge=2)] = 8
-    steps: Annotated[list[Annotated[float, Field(gt=0)]], *_ONE_OR_MORE] = [4, 8, 16, 32, 64]
-    max_side: Side = 512
-    people: Annotated[int, Field(ge=2, le=100)] = 40
-    lights: Annotated[int, Field(ge=2, le=100)] = 8
+    facade: Picture = option(PICTURE, "What to sharpen.", MISSING)
+    crop: Crop = option(CROP, "The part of the facade that is used.", MISSING)
+    source: Crop = option(CROP, "The part of the crop that is known sharp.", MISSING)
+    zoom: Crop = option(CROP, "The part of the crop that is shown close up.", MISSING)
+    texture: Picture = option(PICTURE, "What to fill.", MISSING)
+    hole: Crop = option(CROP, "The part of the texture that is filled.", MISSING)
+    scale: int = option(whole(2, int(MAX_SCALE)), "How much to enlarge.", 4)
+    window: int = option(within(SUPER_RESOLVE_WINDOWS), "The side of the paper's patches.", 32)
+    components: int = option(whole(1), "The size of the timed projection.", 25)
+    max_side: int = option(SIDE, _MAX_SIDE_HELP, 1024)
 
 
-class Evaluate(Settings):
-    """Photographs are reduced to `max_side`, damaged, restored and compared with themselves."""
+@dataclass(frozen=True, kw_only=True)
+class Klt(Study):
+    task = "klt"
 
-    images: Pictures
-    scales: Annotated[list[Scale], BeforeValidator(_listed)] = [4]
-    degradations: Annotated[list[Damage], *_ONE_OR_MORE] = ["bicubic", "camera"]
-    fill: bool = True
-    max_side: Annotated[int, Field(ge=1)] = 1024
-    quality: defaults.Quality = defaults.QUALITY
+    images: tuple[Picture, ...] = option(PICTURE, "What to compress.", MISSING)
+    window: int = option(whole(2), "The side of a block.", 8)
+    steps: tuple[float, ...] = option(
+        values.POSITIVE, "The quantiser's, in 8-bit levels.", (4.0, 8.0, 16.0, 32.0, 64.0)
+    )
+    max_side: int = option(SIDE, _MAX_SIDE_HELP, 512)
+    people: int = option(whole(2, 100), "Faces to recognise.", 40)
+    lights: int = option(whole(2, 100), "In how many lights each face is seen.", 8)
 
-    @model_validator(mode="after")
-    def _has_work(self) -> Self:
+    def conflict(self) -> str | None:
+        return None if self.steps else "give one or more {steps}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluate(WithQuality, Study):
+    """Score the tasks on your own photographs.
+
+    Each photograph in IMAGES (files or folders) is damaged, restored, and compared with the truth
+    that was held back. The config.yaml in the output shows every setting that was used.
+
+    \b
+    Example:
+      texsynth evaluate photos/ --scale 2 --scale 4 -o scores/
+    """
+
+    task = "evaluate"
+
+    images: tuple[Picture, ...] = option(PICTURE, "Photographs.", MISSING, flag="IMAGES...")
+    output: str = option(FOLDER, "Where to write.", "outputs/evaluate")
+    scales: tuple[float, ...] = option(values.SCALE, "A scale to try.", (4.0,), flag="--scale")
+    degradations: tuple[Damage, ...] = option(
+        choice(*get_args(Damage)),
+        "A way to make the low-resolution input.",
+        ("bicubic", "camera"),
+        flag="--degradation",
+    )
+    fill: bool = option(values.SWITCH, "Whether to score hole filling too.", True)
+    max_side: int = option(whole(1), _MAX_SIDE_HELP, 1024)
+
+    def conflict(self) -> str | None:
         if not self.scales and not self.fill:
-            raise ValueError("there is nothing to score: give scales, or let fill be true")
-        return self
+            return "there is nothing to score: give {scales}, or let {fill} be true"
+        return None if self.degradations else "give one or more {degradations}"
+
+
+PAPER = {study.task: study for study in (Fig7, Table1, Fig3, Fig4, Fig5, Fig6, Klt)}
+EXPERIMENTS = {**PAPER, Evaluate.task: Evaluate}

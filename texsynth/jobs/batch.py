@@ -4,9 +4,10 @@ import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 
+from texsynth.experiments.settings import Study
 from texsynth.files.atomic import draft_finder
 from texsynth.jobs.in_place import has_landed, originals_of
-from texsynth.jobs.job import Job, Study
+from texsynth.jobs.job import Job
 from texsynth.jobs.record import Record
 from texsynth.jobs.runners import Ended, Runner
 

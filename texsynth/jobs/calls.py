@@ -29,7 +29,7 @@ from texsynth.jobs.settings import (
     Synthesize,
     WithMaps,
 )
-from texsynth.jobs.values import NO_MASK
+from texsynth.options.values import NO_MASK
 from texsynth.synthesis.result import Result
 
 
@@ -70,15 +70,10 @@ def _super_resolve(settings: SuperResolve, job: Job) -> Work:
             result = texsynth.super_resolve(
                 low.pixels,
                 sources,
-                scale=settings.scale,
-                shape=settings.size,
                 views=views,
                 also=maps,
-                tileable=settings.tileable,
-                window=settings.window,
-                quality=settings.quality,
-                seed=settings.seed,
                 progress=progress,
+                **settings.arguments(),
             )
         pictures = _rebuilt(outputs, result, Layers.enlarged)
         if settings.confidence and result.confidence is not None:
@@ -113,11 +108,7 @@ def _fill(settings: Fill, job: Job) -> Work:
             image.pixels,
             hole,
             avoid=np.logical_or.reduce(avoided) if avoided else None,
-            corners=settings.corners,
-            grow=settings.grow,
-            window=settings.window,
-            quality=settings.quality,
-            seed=settings.seed,
+            **settings.arguments(),
         )
         trace = bool(settings.debug_dir)
         with _naming_files(settings.input, source=settings.source, map=names):
@@ -168,13 +159,9 @@ def _synthesize(settings: Synthesize, job: Job) -> Work:
         with _naming_files(settings.input, example=[each.name for each in pictures], map=by_kind):
             result = texsynth.synthesize(
                 examples,
-                settings.size,
-                tileable=settings.tileable,
-                keep_at=settings.keep_at,
                 also=list(zip(*maps, strict=True)),
-                quality=settings.quality,
-                seed=settings.seed,
                 progress=progress,
+                **settings.arguments(),
             )
         return Made(result, _rebuilt(outputs, result, Layers.grown))
 
@@ -193,12 +180,7 @@ def _draw_basis(settings: DrawBasis, job: Job) -> Work:
 
         with _naming_files(settings.input):
             basis = texsynth.subwindow.pca(
-                Encoding.of(colour, "it", mask).decode(colour),
-                settings.window,
-                settings.components,
-                step=settings.step,
-                weights=mask,
-                method=settings.method,
+                Encoding.of(colour, "it", mask).decode(colour), weights=mask, **settings.arguments()
             )
         files = {}
         if settings.save:

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Mapping
 from typing import Any
 
 from texsynth.errors import InputError
+from texsynth.experiments.settings import EXPERIMENTS, Study
 from texsynth.files.yaml import read_yaml
-from texsynth.jobs.job import Step, Study
-from texsynth.jobs.options import unknown
+from texsynth.jobs.job import Step
 from texsynth.jobs.settings import TASKS
+from texsynth.options.schema import unknown
 
 
 def load_config(path: str) -> list[Step]:
@@ -43,38 +43,11 @@ def parse_step(entry: Any, folder: str) -> Step:
     if "task" not in given:
         raise InputError(f"task is missing: give {', '.join(TASKS)} or an experiment")
     task = str(given.pop("task")).lower().replace("_", "-")
-    step = (
-        TASKS[task].parse(given, lambda option: option.name)
-        if task in TASKS
-        else parse_study(task, given, folder)
-    )
-    return step.with_paths(lambda path: _located(path, folder))
-
-
-def parse_study(task: str, given: Mapping[str, Any], folder: str) -> Study:
-    # Slow to import, and the three tasks need neither.
-    from pydantic import ValidationError
-
-    from texsynth.experiments import EXPERIMENTS
-
-    if task not in EXPERIMENTS:
-        raise InputError(unknown("task", task, [*TASKS, *EXPERIMENTS]))
-    model, values = EXPERIMENTS[task].settings, dict(given)
-    output = values.pop("output", None)
-    for key in values:
-        if key not in model.model_fields:
-            raise InputError(unknown("key", key, [*model.model_fields, "output"]))
-    if not isinstance(output, str) or not output:
-        raise InputError("output is missing: give the path of a folder")
-    try:
-        settings = model.model_validate(values, context={"folder": os.path.abspath(folder)})
-    except ValidationError as error:
-        fault = min(error.errors(), key=lambda fault: fault["type"] == "missing")
-        key = str(fault["loc"][0]) if fault["loc"] else task
-        shown = f" is {fault['input']!r:.60}" if key in values else ""
-        cause = fault["msg"].removeprefix("Value error, ")
-        raise InputError(f"{key}{shown}: {cause}") from error
-    return Study(task, settings, output)
+    known: dict[str, type[Step]] = {**TASKS, **EXPERIMENTS}
+    if task not in known:
+        raise InputError(unknown("task", task, known))
+    step = known[task].parse(given).with_paths(lambda path: _located(path, folder))
+    return step.below(folder) if isinstance(step, Study) else step
 
 
 def _located(path: str, folder: str) -> str:

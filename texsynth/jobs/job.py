@@ -3,27 +3,14 @@
 import os
 from collections.abc import Callable, Collection, Container, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
+from texsynth.experiments.settings import Study
 from texsynth.files import sides
 from texsynth.jobs.fingerprints import Fingerprint
 from texsynth.jobs.settings import Hole, PictureSettings
 
 Progress = Callable[[float], None]
-
-
-@dataclass(frozen=True)
-class Study:
-    """An experiment, as one more kind of job."""
-
-    task: str
-    settings: Any  # The experiment's own model, whose paths are absolute.
-    output: str
-
-    def with_paths(self, change: Callable[[str], str]) -> Self:
-        return replace(self, output=change(self.output))
-
-
 Step = PictureSettings | Study  # An entry of a config. Its paths may be patterns.
 
 

@@ -6,10 +6,11 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from texsynth.experiments.settings import Study
 from texsynth.jobs.identity import Identifier
-from texsynth.jobs.job import Job, Study
+from texsynth.jobs.job import Job
 from texsynth.jobs.settings import Fill, Hole, WithSources
-from texsynth.jobs.values import READ
+from texsynth.options.values import READ
 
 
 def settle_inputs(jobs: Sequence[Job], bystanders: Sequence[Fill], identify: Identifier) -> None:

@@ -17,7 +17,7 @@ from texsynth.jobs.holes import unwanted
 from texsynth.jobs.job import Job
 from texsynth.jobs.layers import Layers
 from texsynth.jobs.settings import Hole, WithSources
-from texsynth.jobs.values import NO_MASK
+from texsynth.options.values import NO_MASK
 
 # The sources of the last job, so that a shared one is decoded once and memory stays flat.
 _recent: dict[Any, Source] = {}

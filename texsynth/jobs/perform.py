@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
+from texsynth.experiments.run import run_study
+from texsynth.experiments.settings import Study
 from texsynth.files.atomic import check_writable, write_files
 from texsynth.files.reading import read_picture
 from texsynth.files.seal import digest, sealed, vouched_for
@@ -14,7 +15,7 @@ from texsynth.jobs.calls import prepare
 from texsynth.jobs.conflicts import check_unplanned
 from texsynth.jobs.fingerprints import Fingerprint, fingerprint, stamp
 from texsynth.jobs.in_place import has_landed
-from texsynth.jobs.job import Job, Outcome, Progress, Study
+from texsynth.jobs.job import Job, Outcome, Progress
 from texsynth.jobs.preview import preview
 from texsynth.jobs.replacing import Claim
 
@@ -64,11 +65,8 @@ def _fingerprints(paths: Iterable[str]) -> dict[str, Fingerprint | None]:
 
 
 def _study(study: Study, progress: Progress | None) -> Outcome:
-    from texsynth.experiments import EXPERIMENTS
-
     check_writable(os.path.join(study.output, "config.yaml"))
-    read = _fingerprints(map(str, study.settings.inputs()))
-    experiment = EXPERIMENTS[study.task]
-    report = experiment.run(study.settings, Path(study.output), progress or (lambda share: None))
+    read = _fingerprints(map(str, study.inputs()))
+    report = run_study(study, progress or (lambda share: None))
     written = _fingerprints(map(str, report.files))
     return Outcome("; ".join(report.failures) or None, read, written, notes=report.summary)

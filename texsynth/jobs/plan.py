@@ -7,17 +7,18 @@ from dataclasses import replace
 from typing import Any, TypeGuard
 
 from texsynth.errors import InputError
+from texsynth.experiments.settings import Study
 from texsynth.files.finding import Pattern, is_picture, is_wild
 from texsynth.files.formats import lossless_suffix, output_format
 from texsynth.jobs.conflicts import link_and_check
 from texsynth.jobs.history import REPORT_ENDING, History
 from texsynth.jobs.identity import identifier
-from texsynth.jobs.job import Job, Step, Study
+from texsynth.jobs.job import Job, Step
 from texsynth.jobs.lending import settle_inputs
-from texsynth.jobs.options import Option
 from texsynth.jobs.places import Places
 from texsynth.jobs.settings import Fill, PictureSettings, WithMaps
-from texsynth.jobs.values import ARCHIVE, FOLDER, NO_MASK, OUTPUT, READ, WRITTEN
+from texsynth.options.schema import Option
+from texsynth.options.values import ARCHIVE, FOLDER, NO_MASK, OUTPUT, READ, WRITTEN
 
 NAME = "{name}"
 _SUFFIX = "\0"  # In a template: the input's own suffix, or .png if that would lose anything.
@@ -63,7 +64,7 @@ def plan(steps: Sequence[Step], history: History | None = None) -> list[Job]:
 
     for number, step in enumerate(steps):
         if isinstance(step, Study):
-            inputs = [str(path) for path in step.settings.inputs()]
+            inputs = [str(path) for path in step.inputs()]
             outputs = [os.path.join(step.output, "config.yaml")]
             jobs.append(Job(step, inputs, outputs, number, templates[number]))
             continue

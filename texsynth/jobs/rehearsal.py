@@ -4,10 +4,11 @@ import functools
 import os
 from collections.abc import Sequence
 
+from texsynth.experiments.settings import Study
 from texsynth.files import sides
 from texsynth.files.atomic import check_writable
 from texsynth.files.opening import check_readable
-from texsynth.jobs.job import Job, Study
+from texsynth.jobs.job import Job
 from texsynth.jobs.replacing import Claim
 from texsynth.jobs.runners import explained
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from texsynth.errors import InputError
+from texsynth.experiments.settings import Study
 from texsynth.files.atomic import write_files
 from texsynth.jobs.freshness import Line
-from texsynth.jobs.job import Job, Study
+from texsynth.jobs.job import Job
 from texsynth.jobs.record import Record
 
 PAGE_LENGTH = 1000  # A browser stays quick, since pictures load only as they come into view.

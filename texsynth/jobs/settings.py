@@ -2,38 +2,34 @@
 
 from collections.abc import Callable
 from dataclasses import MISSING, dataclass, replace
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 from texsynth import defaults
-from texsynth.defaults import Quality, Tiling
-from texsynth.jobs import values
-from texsynth.jobs.options import Settings, option
-from texsynth.jobs.values import FLAG, INPUT, MASK_OR_NONE, OUTPUT, choice, whole, within
+from texsynth.defaults import Tiling
+from texsynth.options import values
+from texsynth.options.schema import Settings, option
+from texsynth.options.shared import WithQuality
+from texsynth.options.values import FLAG, INPUT, MASK_OR_NONE, OUTPUT, choice, whole, within
 
 _WINDOW_HELP = "Side of the windows that are matched, in pixels. By default it suits the picture."
 
 
 @dataclass(frozen=True, kw_only=True)
 class PictureSettings(Settings):
-    input: str = option(INPUT, "A picture, a folder or a pattern.", MISSING, argument="IMAGE")
+    input: str = option(INPUT, "A picture, a folder or a pattern.", MISSING, flag="IMAGE")
     output: str = option(
         OUTPUT, "The result; its suffix sets the format. For many pictures, a folder.", MISSING
     )
     overwrite: bool = option(
-        FLAG, "Allow replacing an input, or a file that is not an unchanged result.", False
+        FLAG,
+        "Allow replacing an input, or a file that is not an unchanged result.",
+        False,
+        passed=False,
     )
 
 
 @dataclass(frozen=True, kw_only=True)
-class Search(PictureSettings):
-    quality: Quality = option(
-        choice(*get_args(Quality)), "Trades time for quality.", defaults.QUALITY
-    )
-    seed: int = option(whole(0), "The same seed gives the same result.", defaults.SEED)
-
-
-@dataclass(frozen=True, kw_only=True)
-class WithSources(Search):
+class WithSources(WithQuality, PictureSettings):
     source: tuple[str, ...] = option(INPUT, "Another photograph to copy from.", ())
     source_mask: tuple[str, ...] = option(
         MASK_OR_NONE, "White where a source may be copied: one for each source, or 'none'.", ()
@@ -43,6 +39,7 @@ class WithSources(Search):
         "Where a source lies, if it is not found: four or more pairs, in the source = in IMAGE. "
         "One for each source, or 'none'.",
         (),
+        passed=False,
     )
 
     def conflict(self) -> str | None:
@@ -54,7 +51,7 @@ class WithSources(Search):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WithMaps(Search):
+class WithMaps(WithQuality, PictureSettings):
     also: tuple[str, ...] = option(
         INPUT,
         "A companion map (normal, height) to treat alike. "
@@ -90,7 +87,9 @@ class SuperResolve(WithMaps, WithSources):
     task = "super-resolve"
 
     scale: float | None = option(values.SCALE, f"How much to enlarge: {values.SCALE.wanted}.")
-    size: tuple[int, int] | None = option(values.SIZE, "The exact size, in place of a scale.")
+    size: tuple[int, int] | None = option(
+        values.SIZE, "The exact size, in place of a scale.", passed="shape"
+    )
     window: int | None = option(within(defaults.SUPER_RESOLVE_WINDOWS), _WINDOW_HELP)
     view: tuple[str, ...] = option(INPUT, "Another low-resolution view to fuse.", ())
     tileable: bool | Tiling = option(
@@ -146,9 +145,12 @@ class Fill(WithMaps, WithSources):
     invert_mask: bool | None = option(
         values.SWITCH,
         "Fill where the mask is black or transparent, or else confirm a mask that seems inverted.",
+        passed=False,
     )
     hole_color: tuple[int, ...] | None = option(
-        values.COLOUR, "Fill the areas painted in this colour, such as black or '#ff00ff'."
+        values.COLOUR,
+        "Fill the areas painted in this colour, such as black or '#ff00ff'.",
+        passed=False,
     )
     grow: int = option(whole(0), "Widen the hole by this many pixels.", defaults.GROW)
     avoid: str | None = option(INPUT, "A mask of what must never be copied.")
@@ -187,8 +189,10 @@ class Synthesize(WithMaps):
 
     task = "synthesize"
 
-    examples: tuple[str, ...] = option(INPUT, "Further examples.", (), argument="[MORE]...")
-    size: tuple[int, int] = option(values.SIZE, "Width and height of the result.", MISSING)
+    examples: tuple[str, ...] = option(INPUT, "Further examples.", (), flag="[MORE]...")
+    size: tuple[int, int] = option(
+        values.SIZE, "Width and height of the result.", MISSING, passed="shape"
+    )
     mask: tuple[str, ...] = option(
         MASK_OR_NONE, "White where an example may be copied: one for each example, or 'none'.", ()
     )
@@ -222,7 +226,9 @@ class DrawBasis(PictureSettings):
     output: str = option(OUTPUT, "The figure.", "outputs/{name}_basis.png")
     window: int = option(whole(1), "Samples along the side of a window.", 16)
     step: int = option(whole(1), "Pixels between the samples.", 1)
-    components: float = option(values.COUNT_OR_SHARE, "How many, or a share of the variance.", 25)
+    components: float = option(
+        values.COUNT_OR_SHARE, "How many, or a share of the variance.", 25, passed="n_components"
+    )
     method: Any = option(
         choice("exact", "fft", "lookup", "direct", "sampled"),
         "How to find the covariance. By default exact, or fft with a mask.",

@@ -6,22 +6,12 @@ import functools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, dataclass
 from datetime import date
-from typing import Any, ClassVar, Self
+from operator import attrgetter
+from typing import Any, ClassVar, Self, get_args
 
 from texsynth.errors import InputError
-from texsynth.jobs.values import (
-    COLOUR,
-    CORNERS,
-    MASK_OR_NONE,
-    NO_MASK,
-    PLACE,
-    POINT_PAIRS,
-    READ,
-    WRITTEN,
-    Kind,
-)
+from texsynth.options.values import MASK_OR_NONE, NO_MASK, POINT_PAIRS, READ, WRITTEN, Kind
 
-_LISTS_OF_NUMBERS = (CORNERS, PLACE, COLOUR, POINT_PAIRS)  # A config may write these as YAML lists.
 _SHOWN_LENGTH = 60  # Characters of a bad value that an error repeats.
 
 
@@ -29,17 +19,20 @@ _SHOWN_LENGTH = 60  # Characters of a bad value that an error repeats.
 class Option:
     name: str
     default: Any
+    many: bool
     kind: Kind
     help: str
-    argument: str | None  # Its name in the usage line, if the command takes it by position.
+    flag: str  # Without a leading dash, the command takes it by position.
+    keyword: str  # The parameter of the task's function that takes it as it is, if any does.
 
-    @property
-    def many(self) -> bool:
-        return self.default == ()
-
-    @property
-    def flag(self) -> str:
-        return self.argument or f"--{self.name.replace('_', '-')}"
+    @classmethod
+    def of(cls, field: dataclasses.Field[Any]) -> Self:
+        kind, help, flag, passed = field.metadata["option"]
+        many = get_args(field.type)[-1:] == (...,)
+        flag = flag or f"--{field.name.replace('_', '-')}"
+        keyword = field.name if passed is True else passed
+        keyword = "" if kind in READ + WRITTEN else keyword or ""
+        return cls(field.name, field.default, many, kind, help, flag, keyword)
 
     def parse(self, value: Any, spelt: str) -> Any:
         if self.many:
@@ -50,32 +43,35 @@ class Option:
     def _parse_one(self, value: Any, spelt: str) -> Any:
         if value is None and self.kind in (MASK_OR_NONE, POINT_PAIRS):
             value = NO_MASK
-        is_path = self.kind in READ + WRITTEN
-        allowed = str if is_path else str | int | float
         try:
-            if isinstance(value, allowed | list if self.kind in _LISTS_OF_NUMBERS else allowed):
-                return self.kind.parse(str(value))
+            if isinstance(value, self.kind.takes):
+                return self.kind.parse(value if isinstance(value, dict) else str(value))
+        except InputError as error:
+            raise InputError(f"{spelt}: {error}") from error
         except ValueError:
             pass
+        remedy = f"give {self.kind.wanted}"
         if value is None:
-            raise InputError(
-                f"{spelt} is empty, or starts with # and needs quotes: give {self.kind.wanted}"
-            )
-        is_text = is_path or self.kind is COLOUR
-        if is_text and not isinstance(value, str | list | dict):
+            raise InputError(f"is empty, or starts with # and needs quotes: {remedy}", spelt)
+        if int not in self.kind.takes and not isinstance(value, str | list | dict):
             reading = "date" if isinstance(value, date) else "number"
             reading = "truth value" if isinstance(value, bool) else reading
             raise InputError(
-                f"{spelt} has no quotes, so YAML reads it as the {reading} {value}: "
-                f"give {self.kind.wanted}, in quotes"
+                f"has no quotes, so YAML reads it as the {reading} {value}: {remedy}, in quotes",
+                spelt,
             )
         shown = "empty" if value == "" else repr(value)[:_SHOWN_LENGTH]
-        raise InputError(f"{spelt} is {shown}: give {self.kind.wanted}")
+        raise InputError(f"is {shown}: {remedy}", spelt)
 
 
-def option(kind: Kind, help: str, default: Any = None, argument: str | None = None) -> Any:
-    """A field of `Settings`. The default `()` makes it repeatable, and `MISSING` required."""
-    return dataclasses.field(default=default, metadata={"option": (kind, help, argument)})
+def option(
+    kind: Kind, help: str, default: Any = None, *, flag: str = "", passed: bool | str = True
+) -> Any:
+    """A field of `Settings`: repeatable if its type is `tuple[X, ...]`, required if `MISSING`.
+
+    Unless it is a path, it is `passed` to the task's function, under its own name or that one.
+    """
+    return dataclasses.field(default=default, metadata={"option": (kind, help, flag, passed)})
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
@@ -88,17 +84,14 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The options of one task. Its docstring is the help of its command."""
+    """The options of a task or an experiment. Its docstring is the help of its command."""
 
     task: ClassVar[str]
 
     @classmethod
     @functools.cache
     def options(cls) -> dict[str, Option]:
-        return {
-            field.name: Option(field.name, field.default, *field.metadata["option"])
-            for field in dataclasses.fields(cls)
-        }
+        return {field.name: Option.of(field) for field in dataclasses.fields(cls)}
 
     @classmethod
     @functools.cache
@@ -106,18 +99,19 @@ class Settings:
         return [option for option in cls.options().values() if option.kind in kinds]
 
     @classmethod
-    def parse(cls, given: Mapping[str, Any], spell: Callable[[Option], str]) -> Self:
+    def parse(
+        cls, given: Mapping[str, Any], spell: Callable[[Option], str] = attrgetter("name")
+    ) -> Self:
         """Check what a user gave. `spell` names an option as they would write it."""
         options = cls.options()
         for name in given:
             if name not in options:
                 raise InputError(unknown("key", name, options))
+        values = {name: options[name].parse(given[name], spell(options[name])) for name in given}
         for name, option in options.items():
-            if option.default is MISSING and name not in given:
-                raise InputError(f"{spell(option)} is missing: give {option.kind.wanted}")
-        settings = cls(
-            **{name: options[name].parse(given[name], spell(options[name])) for name in given}
-        )
+            if option.default is MISSING and values.get(name, ()) == ():
+                raise InputError(f"is missing: give {option.kind.wanted}", spell(option))
+        settings = cls(**values)
         if conflict := settings.conflict():
             raise InputError(conflict.format_map({name: spell(options[name]) for name in options}))
         return settings
@@ -126,17 +120,24 @@ class Settings:
         """Why these options do not go together, with their names in braces."""
         return None
 
-    def paths_of(self, option: Option) -> tuple[str, ...]:
+    def arguments(self) -> dict[str, Any]:
+        """The keyword arguments of the task's function that need no file to be read."""
+        passed = (option for option in self.options().values() if option.keyword)
+        return {option.keyword: getattr(self, option.name) for option in passed}
+
+    def paths_of(self, option: Option) -> tuple[Any, ...]:
         value = getattr(self, option.name)
         paths = value if option.many else (value,) if value else ()
         return tuple(path for path in paths if path != NO_MASK) if NO_MASK in paths else paths
 
-    def paths(self, kinds: tuple[Kind, ...]) -> list[str]:
+    def paths(self, kinds: tuple[Kind, ...]) -> list[Any]:
         return [path for option in self.path_options(kinds) for path in self.paths_of(option)]
 
-    def with_paths(self, change: Callable[[str], str]) -> Self:
+    def with_paths(
+        self, change: Callable[[Any], Any], kinds: tuple[Kind, ...] = READ + WRITTEN
+    ) -> Self:
         changed: dict[str, Any] = {}
-        for option in self.path_options():
+        for option in self.path_options(kinds):
             if value := getattr(self, option.name):
                 changed[option.name] = (
                     tuple(path if path == NO_MASK else change(path) for path in value)

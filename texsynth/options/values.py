@@ -10,8 +10,9 @@ from texsynth.defaults import MAX_PIXELS, MAX_SCALE, MIN_SCALE, Tiling
 
 NO_MASK = "none"  # Holds the place of a picture without a mask among others that have one.
 
-_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+_YES, _NO = ("true", "yes", "y", "on", "1"), ("false", "no", "n", "off", "0")
 _LARGEST_WHOLE = 2**63 - 1
+_LARGEST_SIDE = 4096  # In an experiment. Brute force on a larger picture takes hours.
 _LEAST_PAIRS = 4  # Fix a homography.
 
 Point = tuple[float, float]  # Row, column.
@@ -24,7 +25,8 @@ class Kind:
 
     placeholder: str
     wanted: str
-    parse: Callable[[str], Any]
+    parse: Callable[[Any], Any]
+    takes: tuple[type, ...] = (str, int, float)  # From YAML. All but a dict is parsed as its text.
 
 
 def _require(condition: object) -> None:
@@ -72,10 +74,23 @@ def _tiling(text: str) -> bool | str:
     return text.lower() if text.lower() in get_args(Tiling) else _flag(text) and "both"
 
 
+def _number(text: str, least: float, most: float = math.inf) -> float:
+    (number,) = _numbers(text, 1)
+    _require(least <= number <= most)
+    return number
+
+
+def _wholes(text: str, leasts: list[int], most: int = _LARGEST_WHOLE) -> tuple[int, ...]:
+    numbers = zip(_numbers(text, len(leasts)), leasts, strict=True)
+    return tuple(_whole(str(number), least, most) for number, least in numbers)
+
+
 def _scale(text: str) -> float:
-    (scale,) = _numbers(text.strip("xX×"), 1)
-    _require(MIN_SCALE <= scale <= MAX_SCALE)
-    return scale
+    return _number(text.strip("xX×"), MIN_SCALE, MAX_SCALE)
+
+
+def _sides(text: str) -> tuple[int, ...]:
+    return _wholes(re.sub("[xX×]", ",", text), [1, 1], _LARGEST_SIDE)
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -101,11 +116,8 @@ def _point_pairs(text: str) -> PointPairs:
     return tuple(zip(points[::2], points[1::2], strict=True))
 
 
-def _place(text: str) -> str | tuple[int, int]:
-    if text.lower() in ("centre", "center"):
-        return "centre"
-    x, y = (_whole(str(number), 0) for number in _numbers(text, 2))
-    return y, x
+def _place(text: str) -> str | tuple[int, ...]:
+    return "centre" if text.lower() in ("centre", "center") else _wholes(text, [0, 0])[::-1]
 
 
 def _colour(text: str) -> tuple[int, ...]:
@@ -122,11 +134,13 @@ def _count_or_share(text: str) -> float:
     return number if 0 < number < 1 else _whole(text, 1)
 
 
-INPUT = Kind("FILE", "the path of a picture", _path)
-MASK_OR_NONE = Kind("FILE", f"the path of a mask, or {NO_MASK}", _path)
-OUTPUT = Kind("FILE", "the path of a picture", _path)
-ARCHIVE = Kind("FILE", "the path of an .npz file", _path)
-FOLDER = Kind("DIR", "the path of a folder", _path)
+_TEXT, _LIST = (str,), (str, int, float, list)
+
+INPUT = Kind("FILE", "the path of a picture", _path, _TEXT)
+MASK_OR_NONE = Kind("FILE", f"the path of a mask, or {NO_MASK}", _path, _TEXT)
+OUTPUT = Kind("FILE", "the path of a picture", _path, _TEXT)
+ARCHIVE = Kind("FILE", "the path of an .npz file", _path, _TEXT)
+FOLDER = Kind("DIR", "the path of a folder", _path, _TEXT)
 READ, WRITTEN = (INPUT, MASK_OR_NONE), (OUTPUT, ARCHIVE, FOLDER)
 
 FLAG = Kind("", "true or false", _flag)
@@ -138,12 +152,20 @@ SIZE = Kind(
     f"width x height, like 1024x768, within the limit of {MAX_PIXELS // 10**6} megapixels",
     _size,
 )
-CORNERS = Kind('"X,Y X,Y X,Y X,Y"', 'four points, like "10,8 500,40 510,300 4,380"', _corners)
+CORNERS = Kind(
+    '"X,Y X,Y X,Y X,Y"', 'four points, like "10,8 500,40 510,300 4,380"', _corners, _LIST
+)
 POINT_PAIRS = Kind(
     '"X,Y=X,Y ..."',
     f'four or more pairs like "10,8=52,40" (in the source = in the picture), or {NO_MASK}',
     _point_pairs,
+    _LIST,
 )
-PLACE = Kind("centre|X,Y", "centre, or the x,y of the top left corner", _place)
-COLOUR = Kind("COLOUR", 'a colour like black, "#ff00ff" or 255,0,255', _colour)
+PLACE = Kind("centre|X,Y", "centre, or the x,y of the top left corner", _place, _LIST)
+COLOUR = Kind("COLOUR", 'a colour like black, "#ff00ff" or 255,0,255', _colour, (str, list))
+SIDE = whole(1, _LARGEST_SIDE)
+SIDES = Kind("WxH", f"width x height, like 256x128, each at most {_LARGEST_SIDE}", _sides, _LIST)
+CROP = Kind("", "[left, top, width, height]", lambda text: _wholes(text, [0, 0, 1, 1]), _LIST)
+RATIO = Kind("R", "a number of at least 1", lambda text: _number(text, 1))
+POSITIVE = Kind("X", "a number above 0", lambda text: _number(text, math.ulp(0)))
 COUNT_OR_SHARE = Kind("K", "a whole number, or a share between 0 and 1", _count_or_share)
