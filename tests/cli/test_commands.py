@@ -1,6 +1,5 @@
 import os
 import pty
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -18,7 +17,7 @@ from texsynth.files.reading import read_picture
 from texsynth.files.writing import write_picture
 from texsynth.jobs.holes import marked
 from texsynth.jobs.loading import load
-from texsynth.jobs.settings import TASKS, Hole
+from texsynth.jobs.settings import Hole
 
 
 def read(name):
@@ -428,17 +427,15 @@ def test_a_profile_does_not_make_a_webp_lossy(save, wall, lossless, exact):
     assert (hole.sum() == 144) == exact
 
 
-@pytest.mark.parametrize("task", ["fill", "super-resolve"])
-def test_commands_allow_the_windows_that_the_tasks_do(wall, task):
-    def allows(check, window):
-        try:
-            check(window)
-        except ValueError as error:
-            return not re.match("window is|$", str(error))
-        return True
-
-    def api(window):  # With no picture, it stops after checking its options.
-        (texsynth.fill_holes if task == "fill" else texsynth.super_resolve)(wall[:0], window=window)
-
-    parse = TASKS[task].options()["window"].kind.parse
-    assert [allows(parse, str(n)) for n in range(60)] == [allows(api, n) for n in range(60)]
+@pytest.mark.parametrize(
+    ("task", "function", "least"),
+    [("fill", "fill_holes", 3), ("super-resolve", "super_resolve", 8)],
+)
+def test_a_command_and_its_task_allow_the_documented_windows(command, wall, task, function, least):
+    assert f"[{least} to 48]" in " ".join(command(f"{task} --help").out.split())
+    for window in range(60):
+        with pytest.raises(texsynth.InputError) as refusal:  # Of the picture, if not the window.
+            getattr(texsynth, function)(wall[:0], window=window)
+        said = command(f"{task} gone.png -o o.png --source a.png --window {window}", status=1).err
+        is_refused = not least <= window <= 48
+        assert (refusal.value.subject == "window", "--window" in said) == (is_refused, is_refused)

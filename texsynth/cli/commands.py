@@ -58,7 +58,8 @@ def _parameter(option: Option) -> click.Parameter:
     if not option.flag.startswith("-"):
         count = -1 if option.many else 1
         return click.Argument([option.name], metavar=option.flag, nargs=count, required=required)
-    remark = " [repeatable]" if option.many else ""
+    remark = f" [{option.kind.span}]" if option.kind.span else ""
+    remark += " [repeatable]" if option.many else ""
     if option.default not in (None, (), MISSING) and option.default is not False:
         shown = ", ".join(map(str, option.default)) if option.many else option.default
         remark += f" [default: {shown}]"

@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -30,11 +31,9 @@ def measure(settings: Evaluate, progress: Progress) -> Findings:
     failures = []
     for path, size in tracked(photographs, progress):
         try:
-            found = list(_trials(load(path, size, settings.max_side).pixels, settings))
+            rows += _scored(path, load(path, size, settings.max_side).pixels, settings)
         except InputError as error:
-            failures.append(str(error) if str(path) in str(error) else f"{path}: {error}")
-        else:
-            rows += [{"image": str(path)} | row for row in found]
+            failures.append(str(error))
     if not rows:
         raise InputError(f"no photograph could be scored: {failures[0]}")
     trials: dict[str, list[Row]] = {}
@@ -49,6 +48,13 @@ def measure(settings: Evaluate, progress: Progress) -> Findings:
     ]
     tables = {"scores": rows, "summary": means}
     return Findings({"scores": _draw(trials)}, tables, summary, failures)
+
+
+def _scored(path: Path, truth: np.ndarray, settings: Evaluate) -> list[Row]:
+    try:
+        return [{"image": str(path)} | row for row in _trials(truth, settings)]
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def _trials(truth: np.ndarray, settings: Evaluate) -> Iterator[Row]:

@@ -13,10 +13,10 @@ from texsynth.files.colour import profile_of_chunks
 from texsynth.files.credits import PNG_KEYWORDS
 from texsynth.files.exif import SIGNATURE
 from texsynth.files.metadata import Metadata
-from texsynth.files.seal import png_chunk
+from texsynth.files.seal import PNG_HEADER_END, png_chunk
 from texsynth.imaging.pictures import colour_of
 
-_SIGNATURE_END, _HEADER_END = 8, 33
+_SIGNATURE_END = 8
 _COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP")
 _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 _HEX_EXIF = "Raw profile type exif"  # ImageMagick's and GIMP's older place for it.
@@ -80,4 +80,4 @@ def encode(pixels: np.ndarray, metadata: Metadata) -> bytes:
     if exif := metadata.exif.block(pixels.shape, metadata.dpi):
         chunks[b"eXIf"] = exif.removeprefix(SIGNATURE)
     packed = [png_chunk(kind, body) for kind, body in chunks.items()]
-    return b"".join([plain[:_HEADER_END], *packed, plain[_HEADER_END:]])
+    return b"".join([plain[:PNG_HEADER_END], *packed, plain[PNG_HEADER_END:]])

@@ -17,7 +17,7 @@ _BLANK = b"0" * _DIGITS
 _LABEL = b"texsynth seal "
 _SEAL = re.compile(rb"%s([0-9a-f]{32})((?: [0-9a-f]{32})*)" % _LABEL)
 _PNG_CHUNK = b"teXS"  # By its letters' case: optional, private, and dropped by an editor.
-_PNG_HEADER_END, _TGA_HEADER_END = 33, 18
+PNG_HEADER_END, _TGA_HEADER_END = 33, 18
 
 
 def digest(content: bytes | bytearray) -> str:
@@ -78,7 +78,7 @@ def png_chunk(kind: bytes, body: bytes) -> bytes:
 
 def _with_text(content: bytearray, text: bytes, suffix: str) -> bytearray:
     if content.startswith(b"\x89PNG"):
-        content[_PNG_HEADER_END:_PNG_HEADER_END] = png_chunk(_PNG_CHUNK, text)
+        content[PNG_HEADER_END:PNG_HEADER_END] = png_chunk(_PNG_CHUNK, text)
     elif content.startswith(b"\xff\xd8"):  # A comment, after the segments that must come first.
         at = 2
         while 0xE0 <= content[at + 1] <= 0xEF:

@@ -1,6 +1,7 @@
 """Steps, with their folders and patterns, become jobs with plain paths."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -18,7 +19,7 @@ from texsynth.jobs.lending import settle_inputs
 from texsynth.jobs.places import Places
 from texsynth.jobs.settings import Fill, PictureSettings, WithMaps
 from texsynth.options.schema import Option
-from texsynth.options.values import ARCHIVE, FOLDER, NO_MASK, OUTPUT, READ, WRITTEN
+from texsynth.options.values import ARCHIVE, FOLDER, NO_MASK, OUTPUT, READ, WRITTEN, Kind
 
 NAME = "{name}"
 _SUFFIX = "\0"  # In a template: the input's own suffix, or .png if that would lose anything.
@@ -89,9 +90,9 @@ def _jobs_of(
     )
     step = _with_map_outputs(_with_templates(step, batch))
     fillers = {
-        option: [_filler(option, path, places) for path in _listed(step, option)]
+        option: [_filler(option, path, places) for path in step.values_of(option)]
         for option in step.path_options()
-        if option.name != "input" and getattr(step, option.name)
+        if option.name != "input" and step.values_of(option)
     }
     if not batch:
         return [_filled(step, fillers, step.input, os.path.basename(step.input))]
@@ -106,7 +107,7 @@ def _jobs_of(
         helper
         for path, (settings, _) in jobs.items()
         for option in helpers
-        for helper in map(os.path.abspath, settings.paths_of(option))
+        for helper in map(os.path.abspath, settings.values_of(option))
         if helper != path
     }
     left_out = helping | results_among(jobs)
@@ -129,11 +130,6 @@ def _masked_sources(step: PictureSettings, jobs: Sequence[Any], places: Places) 
                 if os.path.isfile(mask):
                     found.append(replace(step, input=path, mask=mask, avoid=None))
     return found
-
-
-def _listed(step: PictureSettings, option: Option) -> tuple[str, ...]:
-    value = getattr(step, option.name)
-    return value if option.many else (value,)
 
 
 def _filled(
@@ -187,27 +183,25 @@ def _filler(option: Option, template: str, places: Places) -> Filler:
 def _with_templates(step: PictureSettings, batch: bool) -> PictureSettings:
     """An output that names a folder becomes a path in it, for each picture."""
 
-    def template(option: Option, path: str) -> str:
-        if option.kind is FOLDER:
+    def template(kind: Kind, path: str) -> str:
+        if kind is FOLDER:
             return os.path.join(path, NAME) if batch and NAME not in path else path
         is_file = is_picture(path) or path.endswith(".npz")
         if path.endswith(("/", os.sep)) or (batch and not is_file and NAME not in path):
-            suffix = ".npz" if option.kind is ARCHIVE else _SUFFIX
+            suffix = ".npz" if kind is ARCHIVE else _SUFFIX
             return os.path.join(path, NAME + suffix)
         if NAME not in path and os.path.isdir(step.input):
             raise InputError(
                 f"{step.input} is a folder, but {path} is one file: name a picture, "
                 f"or give an output that is a folder or has {NAME} in it"
             )
-        if option.kind is OUTPUT and not os.path.isdir(path):
+        if kind is OUTPUT and not os.path.isdir(path):
             output_format(path)
         return path
 
-    changed: dict[str, Any] = {}
-    for option in step.path_options(WRITTEN):
-        if paths := tuple(template(option, path) for path in step.paths_of(option)):
-            changed[option.name] = paths if option.many else paths[0]
-    return replace(step, **changed)
+    for kind in WRITTEN:
+        step = step.with_paths(functools.partial(template, kind), (kind,))
+    return step
 
 
 def _with_map_outputs(step: PictureSettings) -> PictureSettings:

@@ -11,7 +11,7 @@ from texsynth.options.schema import Settings, option
 from texsynth.options.shared import WithQuality
 from texsynth.options.values import FLAG, INPUT, MASK_OR_NONE, OUTPUT, choice, whole, within
 
-_WINDOW_HELP = "Side of the windows that are matched, in pixels. By default it suits the picture."
+_WINDOW_HELP = "Side of the matched windows. By default it suits the picture."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +86,7 @@ class SuperResolve(WithMaps, WithSources):
 
     task = "super-resolve"
 
-    scale: float | None = option(values.SCALE, f"How much to enlarge: {values.SCALE.wanted}.")
+    scale: float | None = option(values.SCALE, "How much to enlarge.")
     size: tuple[int, int] | None = option(
         values.SIZE, "The exact size, in place of a scale.", passed="shape"
     )

@@ -125,23 +125,20 @@ class Settings:
         passed = (option for option in self.options().values() if option.keyword)
         return {option.keyword: getattr(self, option.name) for option in passed}
 
-    def paths_of(self, option: Option) -> tuple[Any, ...]:
+    def values_of(self, option: Option) -> tuple[Any, ...]:
         value = getattr(self, option.name)
-        paths = value if option.many else (value,) if value else ()
-        return tuple(path for path in paths if path != NO_MASK) if NO_MASK in paths else paths
+        return value if option.many else (value,) if value else ()
 
     def paths(self, kinds: tuple[Kind, ...]) -> list[Any]:
-        return [path for option in self.path_options(kinds) for path in self.paths_of(option)]
+        options = self.path_options(kinds)
+        return [path for option in options for path in self.values_of(option) if path != NO_MASK]
 
     def with_paths(
         self, change: Callable[[Any], Any], kinds: tuple[Kind, ...] = READ + WRITTEN
     ) -> Self:
         changed: dict[str, Any] = {}
         for option in self.path_options(kinds):
-            if value := getattr(self, option.name):
-                changed[option.name] = (
-                    tuple(path if path == NO_MASK else change(path) for path in value)
-                    if option.many
-                    else change(value)
-                )
+            if paths := self.values_of(option):
+                paths = tuple(p if option.many and p == NO_MASK else change(p) for p in paths)
+                changed[option.name] = paths if option.many else paths[0]
         return type(self)(**vars(self) | changed)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 from texsynth.defaults import MAX_PIXELS, MAX_SCALE, MIN_SCALE, Tiling
@@ -13,6 +13,7 @@ NO_MASK = "none"  # Holds the place of a picture without a mask among others tha
 _YES, _NO = ("true", "yes", "y", "on", "1"), ("false", "no", "n", "off", "0")
 _LARGEST_WHOLE = 2**63 - 1
 _LARGEST_SIDE = 4096  # In an experiment. Brute force on a larger picture takes hours.
+_SCALES = f"{MIN_SCALE:g} to {MAX_SCALE:g}"
 _LEAST_PAIRS = 4  # Fix a homography.
 
 Point = tuple[float, float]  # Row, column.
@@ -26,6 +27,7 @@ class Kind:
     placeholder: str
     wanted: str
     parse: Callable[[Any], Any]
+    span: str = field(default="", kw_only=True)  # Its range, for the help.
     takes: tuple[type, ...] = (str, int, float)  # From YAML. All but a dict is parsed as its text.
 
 
@@ -57,7 +59,7 @@ def whole(least: int, most: int = _LARGEST_WHOLE) -> Kind:
 
 
 def within(numbers: range) -> Kind:
-    return whole(numbers[0], numbers[-1])
+    return replace(whole(numbers[0], numbers[-1]), span=f"{numbers[0]} to {numbers[-1]}")
 
 
 def choice(*names: str) -> Kind:
@@ -146,7 +148,7 @@ READ, WRITTEN = (INPUT, MASK_OR_NONE), (OUTPUT, ARCHIVE, FOLDER)
 FLAG = Kind("", "true or false", _flag)
 SWITCH = Kind("", "true or false", _flag)  # A flag with a --no- form, and None if neither is given.
 TILING = Kind("[x|y]", "true, false, both, x or y", _tiling)
-SCALE = Kind("S", f"a number from {MIN_SCALE:g} to {MAX_SCALE:g}", _scale)
+SCALE = Kind("S", f"a number from {_SCALES}", _scale, span=_SCALES)
 SIZE = Kind(
     "WxH",
     f"width x height, like 1024x768, within the limit of {MAX_PIXELS // 10**6} megapixels",
