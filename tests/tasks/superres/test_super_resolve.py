@@ -202,9 +202,9 @@ def test_a_huge_source_is_sampled_within_the_budget(facade, low, monkeypatch):
 
 
 def test_a_shared_source_is_analysed_once_to_the_same_bytes(low, monkeypatch):
-    gravel, reads, read = data.gravel()[:200, :200].copy(), [], exemplars.source_pieces
+    gravel, reads, read = data.gravel()[:200, :200].copy(), [], exemplars.source_crops
     monkeypatch.setattr(
-        exemplars, "source_pieces", lambda given, *rest: reads.extend(given) or read(given, *rest)
+        exemplars, "source_crops", lambda given, *rest: reads.extend(given) or read(given, *rest)
     )
     first, second = (super_resolve(low, gravel, scale=4).image for _ in range(2))
     np.testing.assert_array_equal(first, second)
