@@ -111,7 +111,7 @@ def test_heights_stay_in_their_range_and_their_level_does_not_matter(wall, groun
     for task, given_relief in [
         (lambda x: super_resolve(x, scale=3), reduced(relief)),
         (lambda x: fill_holes(x, HOLE), relief),
-        (lambda x: synthesize(x, (200, 300)), relief),
+        (lambda x: synthesize(x, (600, 600)), relief),
     ]:
         heights = (ground + given_relief).astype(np.float32)
         result = task(heights)

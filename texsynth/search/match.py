@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from texsynth.search.blocks import BlockIndex
 from texsynth.search.field import Field
 from texsynth.search.index import PatchIndex
 from texsynth.search.ranking import Ranker, Target
@@ -26,7 +27,7 @@ class Search:
 def match(
     target: Target,
     ranker: Ranker,
-    index: PatchIndex | None,
+    index: PatchIndex | BlockIndex | None,
     search: Search,
     near: Sequence[np.ndarray] = (),
     penalties: Penalties = lambda candidates: None,

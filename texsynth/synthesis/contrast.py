@@ -1,4 +1,4 @@
-"""Giving a vote back the fine contrast that unlike matches average away."""
+"""Giving back the fine contrast that a vote or an interpolation averages away."""
 
 import numpy as np
 
@@ -22,14 +22,32 @@ def restore_contrast(voted: np.ndarray, field: Field, guide: np.ndarray) -> None
     nothing changes.
     """
 
-    def energy(detail: np.ndarray) -> np.ndarray:
-        return blur(np.square(detail), _SURROUNDINGS) + _FLAT
-
     def unblended() -> np.ndarray:
-        grey = luma(vote_best(field, guide, taper(field.grid.extent, _UNBLENDED), 0))
-        return energy(grey - blur(grey, _DETAIL))
+        return local_contrast(vote_best(field, guide, taper(field.grid.extent, _UNBLENDED), 0))
 
-    wanted, detail = side_by_side(unblended, lambda: voted - blur(voted, _DETAIL))
-    present = energy(luma(detail[..., : guide.shape[2]]))
-    detail *= np.sqrt(wanted / present).clip(1, _MOST_GAIN) - 1
-    voted += detail
+    wanted, detail = side_by_side(unblended, lambda: _detail(voted))
+    voted += detail * _shortfall(detail[..., : guide.shape[2]], wanted)
+
+
+def raise_contrast(colour: np.ndarray, wanted: np.ndarray) -> None:
+    """Scale the detail of a picture, in place, up to the `wanted` local contrast."""
+    detail = _detail(colour)
+    colour += detail * _shortfall(detail, wanted)
+
+
+def local_contrast(colour: np.ndarray) -> np.ndarray:
+    """The (H, W, 1) mean square of the fine detail round each pixel."""
+    return _energy(_detail(luma(colour)))
+
+
+def _shortfall(detail: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The share of the detail that has to be added again."""
+    return np.sqrt(wanted / _energy(luma(detail))).clip(1, _MOST_GAIN) - 1
+
+
+def _detail(image: np.ndarray) -> np.ndarray:
+    return image - blur(image, _DETAIL)
+
+
+def _energy(detail: np.ndarray) -> np.ndarray:
+    return blur(np.square(detail), _SURROUNDINGS) + _FLAT

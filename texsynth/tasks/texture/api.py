@@ -23,6 +23,7 @@ from texsynth.imaging.pictures import (
 from texsynth.imaging.raster import Raster
 from texsynth.imaging.surround import without_surround
 from texsynth.runtime.threads import serial_blas
+from texsynth.synthesis.canvas import Canvas
 from texsynth.synthesis.result import Progress, Result
 from texsynth.tasks.arguments import (
     Sources,
@@ -33,12 +34,11 @@ from texsynth.tasks.arguments import (
     read_sources,
     wrapped_axes,
 )
-from texsynth.tasks.texture.canvas import Canvas
-from texsynth.tasks.texture.effort import EFFORTS
-from texsynth.tasks.texture.grow import WINDOW, grow
+from texsynth.tasks.texture.grow import grow
 from texsynth.tasks.texture.kept import Kept
+from texsynth.tasks.texture.presets import EFFORTS, PATCH
 
-_SHORTEST_LAP = 2 * WINDOW  # A window must not meet itself round a wrap.
+_SHORTEST_LAP = 2 * PATCH  # A patch must not meet itself round a wrap.
 
 
 @serial_blas()
@@ -53,7 +53,7 @@ def synthesize(
     seed: int = SEED,
     progress: Progress | None = None,
 ) -> Result:
-    """Grow a texture in which every window resembles one of the example's.
+    """Grow a texture in which every patch resembles one of the example's.
 
     Parameters
     ----------
@@ -97,19 +97,21 @@ def synthesize(
     whole = examples[0][1].copy()  # A picture that is kept keeps its surround too.
     for (image, usable), encoding in zip(examples, encodings, strict=True):
         usable &= without_surround(Raster(colour_of(image), usable, encoding)).known
-    views = [
+    pictures = [
         _decoded(image, usable, first, encoding, maps, f"example {n}")
         for n, ((image, usable), encoding, maps) in enumerate(
             zip(examples, encodings, companions, strict=True), 1
         )
     ]
     kept = (
-        None if keep_at is None else Kept(views[0], _as_corner(keep_at, first.shape, canvas.shape))
+        None
+        if keep_at is None
+        else Kept(pictures[0], _as_corner(keep_at, first.shape, canvas.shape))
     )
 
     report = progress or (lambda share: None)
     colours, channels = colour_of(first).shape[2], np.atleast_3d(first).shape[2]
-    values, lattice, doubt = grow(views, colours, canvas, kept, EFFORTS[quality], seed, report)
+    values, lattice, doubt = grow(pictures, colours, canvas, kept, EFFORTS[quality], seed, report)
     image = encodings[0].encode(values[..., :colours])
     if channels > colours:
         image = np.dstack([image, Encoding.of_alpha(first.dtype).encode(values[..., colours])])
@@ -167,9 +169,9 @@ def _decoded(
     name: str,
 ) -> Picture:
     """An example with the channels of the `first`, followed by those of its maps."""
-    if not all_in_window(usable, WINDOW).any():
+    if not all_in_window(usable, PATCH).any():
         raise InputError(
-            f"({size_text(image.shape)}) has no room for a {WINDOW}x{WINDOW} window: "
+            f"({size_text(image.shape)}) has no room for a {PATCH}x{PATCH} window: "
             "give a larger picture or mask",
             name,
         )

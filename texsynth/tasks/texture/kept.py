@@ -17,23 +17,22 @@ _FADE = 48  # Pixels over which the new parts are brought to the light of the ke
 class Kept:
     """The usable pixels of the first example, with its top left at `corner` of the canvas."""
 
-    view: Picture
+    example: Picture
     corner: np.ndarray
 
     @property
     def box(self) -> Box:
-        return Box.between(self.corner, self.corner + self.view.shape)
+        return Box.between(self.corner, self.corner + self.example.shape)
 
     def paste(self, layer: np.ndarray, onto: np.ndarray) -> np.ndarray:
         """Copy the first example's part of an atlas-shaped `layer` onto a canvas, in place."""
-        known = self.view.known
-        own = layer[: known.shape[0], : known.shape[1]]
+        known, own = self.example.known, layer[Box.of(self.example.shape)]
         np.copyto(onto[self.box], own, where=known if own.ndim == 2 else known[..., None])
         return onto
 
     def blend_into(self, colour: np.ndarray) -> None:
         """Remove, in place, any step in light between the voted pixels and the kept ones."""
-        known = self.paste(self.view.known, np.zeros(colour.shape[:2], bool))
+        known = self.paste(self.example.known, np.zeros(colour.shape[:2], bool))
         rim = known & dilate(~known, 1)
-        near, given = dilate(rim, _FADE), self.view.pixels[rim[self.box], : colour.shape[2]]
+        near, given = dilate(rim, _FADE), self.example.pixels[rim[self.box], : colour.shape[2]]
         colour[near] += seam_correction(given - colour[rim], rim, near, _MOST_LIGHT, settled=~near)

@@ -7,20 +7,20 @@ import numpy as np
 
 from texsynth.fourier import MaskedPicture
 from texsynth.imaging.decoded import Picture
+from texsynth.imaging.peaks import subpixel_peak
 from texsynth.imaging.pictures import luma
 from texsynth.imaging.pyramid import band_pass
 from texsynth.imaging.warp import sample
-from texsynth.search.atlas import Atlas
 
 SLACK = 0.06  # Periods by which a real floor or bay commonly strays from the lattice.
 _WORK_SIDE = 400  # Larger examples are halved until they fit.
 _LIGHT_SHARE = 1 / 12  # Changes slower than this share of the side are light, not pattern.
 _LEAST_OVERLAP = 0.35  # Of an example with its shifted self; a period must fit 1.5 times.
 _LEAST_PERIOD = 4  # A shorter one is grain.
-_LEAST_LIKENESS = 0.2  # Chance peaks in gravel or leaves stay under half of this.
-_SAME_DESIGN = 0.6  # The likeness at which one example can stand in for parts of another.
+_LEAST_NCC = 0.2  # Chance peaks in gravel or leaves stay under half of this.
+_SAME_DESIGN = 0.6  # The NCC at which one example can stand in for parts of another.
 _LEAST_RISE = 0.3  # From the trough before a peak; a smooth ridge is no period.
-_SLANT_COST = 0.55  # In likeness, at 45°: slanted peaks are mostly chance, or a grid's diagonal.
+_SLANT_COST = 0.55  # In NCC, at 45°: slanted peaks are mostly chance, or a grid's diagonal.
 _MOST_SLOPE = 0.6  # Of courses; steeper ones belong to the other axis.
 _UPRIGHT = 0.04  # The most slant at which floors and bays still run along the axes.
 _POINTED = 0.1  # By which a peak stands above its row, if bays line up from floor to floor.
@@ -41,12 +41,12 @@ class Lattice:
     @classmethod
     def of(cls, examples: list[Picture], colours: int) -> Self:
         """The first example's lattice, provided that the others share it."""
-        level = int(max(examples[0].known.shape) // _WORK_SIDE).bit_length()
+        level = int(max(examples[0].shape) // _WORK_SIDE).bit_length()
         first = examples[0].at(level)
-        light = _LIGHT_SHARE * min(first.known.shape)
+        light = _LIGHT_SHARE * min(first.shape)
         patterns = [_pattern(example.at(level), colours, light) for example in examples]
-        likeness, centre = _correlation(patterns[0], patterns[0])
-        found = [_period(likeness, centre), _period(likeness.T, centre[::-1])]
+        ncc, centre = _correlation(patterns[0], patterns[0])
+        found = [_period(ncc, centre), _period(ncc.T, centre[::-1])]
         if found[0] is not None and found[1] is not None:
             # A repeat that also steps a floor or a bay aside is a diagonal of the same grid.
             down = found[0] - round(found[0][1] / found[1][0]) * found[1][::-1]
@@ -54,7 +54,7 @@ class Lattice:
         gridded = all(
             period is None or _is_grid(period, values, middle)
             for period, values, middle in zip(
-                found, (likeness, likeness.T), (centre, centre[::-1]), strict=True
+                found, (ncc, ncc.T), (centre, centre[::-1]), strict=True
             )
         )
         vectors, anchors = np.eye(2), np.zeros((len(examples), 2))
@@ -64,15 +64,14 @@ class Lattice:
                 vectors[axis] = np.roll(period, axis) * 2**level
         if locked.sum() == 1:
             free = int(locked.argmin())
-            slope = _ridge_slope(likeness.T if free else likeness, np.roll(centre, free))
+            slope = _ridge_slope(ncc.T if free else ncc, np.roll(centre, free))
             gridded &= abs(slope) < _UPRIGHT
             vectors[free] = np.roll([1, slope], free)
         for number, pattern in enumerate(patterns[1:], 1):
-            likeness, centre = _correlation(pattern, patterns[0])
-            anchors[number] = _summit(likeness, np.unravel_index(likeness.argmax(), likeness.shape))
-            anchors[number] = (anchors[number] - centre) * 2**level
-            locked &= likeness.max() > _LEAST_LIKENESS
-            gridded &= likeness.max() > _SAME_DESIGN
+            ncc, centre = _correlation(pattern, patterns[0])
+            anchors[number] = (subpixel_peak(ncc) - centre) * 2**level
+            locked &= ncc.max() > _LEAST_NCC
+            gridded &= ncc.max() > _SAME_DESIGN
         if abs(np.linalg.det(vectors)) <= 0.5 * np.hypot(*vectors.T).prod():
             locked[:] = False  # Diagonal stripes: both axes found the same repeat.
         if not locked.any():
@@ -88,11 +87,6 @@ class Lattice:
         """By how many periods along each locked axis (..., 2) shifts miss the lattice."""
         periods = shifts @ np.linalg.inv(self.vectors)
         return (periods - periods.round()) * self.locked
-
-    def slip_in(self, atlas: Atlas, matches: np.ndarray, ideals: np.ndarray) -> np.ndarray:
-        """The slip of (n, m, 2) matches in any example from (n, 2) places in the first."""
-        anchors = (atlas.corners + self.anchors).take(atlas.exemplar_at(matches), axis=0)
-        return self.slip(matches - anchors - ideals[:, None])
 
     def closing(self, shape: tuple[int, int], wraps: tuple[bool, bool]) -> np.ndarray:
         """The slight stretch, acting on row vectors, after which each wrap is a whole repeat."""
@@ -118,22 +112,22 @@ class Lattice:
         )
 
 
-def _pattern(view: Picture, colours: int, light: float) -> tuple[np.ndarray, np.ndarray]:
-    return band_pass(luma(view.pixels[..., :colours]), view.known, 1.0, light), view.known
+def _pattern(example: Picture, colours: int, light: float) -> tuple[np.ndarray, np.ndarray]:
+    return band_pass(luma(example.pixels[..., :colours]), example.known, 1.0, light), example.known
 
 
 def _correlation(
     picture: tuple[np.ndarray, np.ndarray], template: tuple[np.ndarray, np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The correlation at every shift that overlaps enough, and the index of no shift."""
+    """The NCC at every shift that overlaps enough, and the index of no shift."""
     margin = np.array(template[1].shape) - 1
-    likeness, overlap = MaskedPicture(*picture, (margin[0], margin[1])).correlation(*template)
-    return likeness * (overlap > _LEAST_OVERLAP * overlap.max()), margin
+    ncc, overlap = MaskedPicture(*picture, (margin[0], margin[1])).correlation(*template)
+    return ncc * (overlap > _LEAST_OVERLAP * overlap.max()), margin
 
 
-def _period(likeness: np.ndarray, centre: np.ndarray) -> np.ndarray | None:
+def _period(ncc: np.ndarray, centre: np.ndarray) -> np.ndarray | None:
     """The shortest strong repeat that runs mainly down the rows."""
-    half = likeness[centre[0] :]
+    half = ncc[centre[0] :]
     down, across = np.ogrid[: len(half), -centre[1] : half.shape[1] - centre[1]]
     rise = half - np.minimum.accumulate(half, axis=0)
     peaks = (rise > _LEAST_RISE) & (down >= np.maximum(abs(across), _LEAST_PERIOD))
@@ -141,49 +135,38 @@ def _period(likeness: np.ndarray, centre: np.ndarray) -> np.ndarray | None:
         (half >= np.roll(half, 1, 0)) & (half >= np.roll(half, -1, 0)) & (np.roll(half, -1, 0) != 0)
     )
     scores = half - _SLANT_COST * np.sqrt(np.maximum(abs(across) - 1, 0) / np.maximum(down, 1))
-    scores *= peaks & (scores > _LEAST_LIKENESS)
+    scores *= peaks & (scores > _LEAST_NCC)
     if not scores.any():
         return None
     best_in_row = scores.max(axis=1)
     row = int(np.argmax(best_in_row >= _AS_GOOD * scores.max()))
     row += int(best_in_row[row : row + row // 4 + 1].argmax())
-    period = _summit(likeness, (centre[0] + row, scores[row].argmax())) - centre
-    return _sharpened(period, likeness, centre)
+    period = subpixel_peak(ncc, (centre[0] + row, scores[row].argmax())) - centre
+    return _refined(period, ncc, centre)
 
 
-def _ridge_slope(likeness: np.ndarray, centre: np.ndarray) -> float:
+def _ridge_slope(ncc: np.ndarray, centre: np.ndarray) -> float:
     """The columns to a row of the ridge that runs down from the centre."""
     steps = np.arange(1, max(centre[0] // 3, 2))
     slopes = np.linspace(-_MOST_SLOPE, _MOST_SLOPE, 201)
     rows, columns = np.broadcast_arrays(centre[0] + steps, centre[1] + slopes[:, None] * steps)
-    return float(slopes[np.argmax(sample(likeness, rows, columns) @ steps - abs(slopes) * 1e-3)])
+    return float(slopes[np.argmax(sample(ncc, rows, columns) @ steps - abs(slopes) * 1e-3)])
 
 
-def _is_grid(period: np.ndarray, likeness: np.ndarray, centre: np.ndarray) -> bool:
+def _is_grid(period: np.ndarray, ncc: np.ndarray, centre: np.ndarray) -> bool:
     row, column = np.rint(centre + period).astype(int)
-    line = likeness[row]
+    line = ncc[row]
     pointed = line.any() and line[column] - np.median(line[line != 0]) > _POINTED
     return bool(pointed and abs(period[1]) < _UPRIGHT * period[0] + 0.5)
 
 
-def _sharpened(period: np.ndarray, likeness: np.ndarray, centre: np.ndarray) -> np.ndarray:
+def _refined(period: np.ndarray, ncc: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """Measure the period over as many repeats as still show a peak."""
-    for count in range(2, len(likeness)):
+    for count in range(2, len(ncc)):
         row, column = np.rint(centre + count * period).astype(int)
-        near = likeness[row - 1 : row + 2, max(column - 1, 0) : column + 2]
-        if near.shape != (3, 3) or near.min() == 0 or near.max() < _LEAST_LIKENESS:
+        near = ncc[row - 1 : row + 2, max(column - 1, 0) : column + 2]
+        if near.shape != (3, 3) or near.min() == 0 or near.max() < _LEAST_NCC:
             break
         down, across = np.unravel_index(near.argmax(), near.shape)
-        period = (_summit(likeness, (row - 1 + down, column - 1 + across)) - centre) / count
+        period = (subpixel_peak(ncc, (row - 1 + down, column - 1 + across)) - centre) / count
     return period
-
-
-def _summit(values: np.ndarray, at: tuple) -> np.ndarray:
-    """A peak's position between pixels, by a parabola along each axis."""
-    (row, column), padded = at, np.pad(values[max(at[0] - 1, 0) : at[0] + 2], 1, "edge")
-    middle = min(row, 1) + 1
-    lines = np.array(
-        [padded[middle - 1 : middle + 2, column + 1], padded[middle, column : column + 3]]
-    )
-    bend = np.maximum(2 * lines[:, 1] - lines[:, 0] - lines[:, 2], 1e-3)
-    return np.array(at) + np.clip((lines[:, 2] - lines[:, 0]) / (2 * bend), -0.5, 0.5)

@@ -4,15 +4,11 @@ Real floors and bays differ, and some can be followed by nothing. So each axis i
 a path through strips of the example (after Lefebvre et al., architectural textures, 2010).
 """
 
-from dataclasses import replace
-
 import numpy as np
 
+from texsynth.facade.lattice import SLACK
+from texsynth.facade.lines import Lines
 from texsynth.imaging.decoded import Picture
-from texsynth.search.field import Field, Grid
-from texsynth.search.ranking import Ranker, Target
-from texsynth.tasks.texture.lattice import SLACK, Lattice
-from texsynth.tasks.texture.lines import Lines
 
 _MOST_STRIPS = 400  # Along an axis; a longer example is sampled more thinly.
 _ACROSS = 96  # Samples across a strip.
@@ -23,29 +19,19 @@ _USE_COST = 1.0  # About a poor join, so that odd floors turn up now and then.
 _MEMORY = 0.9  # Use fades, or it would in the end force a way into floors that lead nowhere.
 _CHANCE = 0.005  # Lets the seed choose among joins that are nearly as good.
 _BARRED = 1e6  # Finite, so that some path always exists.
-_STAND_INS = (9, 300)  # Tried for a block; and for one that the mask rules out.
-_ITSELF = 3  # Pixels within which a stand-in is the block itself.
-# Shares of the variance within which a stand-in leaves the plan as it looks. One from another
-# example is allowed more, or that example would never be seen.
-_TOLERANCE = (0.05, 0.4)
 
 
-def plan_axis(example: Picture, lines: Lines, extent: int, rng: np.random.Generator) -> np.ndarray:
+def plan_axis(example: Picture, lines: Lines, rng: np.random.Generator) -> np.ndarray:
     """Where in the example each line of blocks should start.
 
     Dynamic programming finds the cost still to come from each start. The path then takes the
     cheapest way, but for a little chance and a dislike of what it has just used.
     """
-    axis, origins, ideals, period, pinned = (
-        lines.axis,
-        lines.origins,
-        lines.ideals,
-        lines.period,
-        lines.pinned,
-    )
-    step = example.known.shape[axis] // _MOST_STRIPS + 1
+    axis, extent, period = lines.axis, lines.extent, lines.period
+    origins, ideals, pinned = lines.origins, lines.ideals, lines.pinned
+    step = example.shape[axis] // _MOST_STRIPS + 1
     differences, shown = _line_differences(example, axis, step)
-    starts, span = np.arange((example.known.shape[axis] - extent) // step + 1), extent // step
+    starts, span = np.arange((example.shape[axis] - extent) // step + 1), extent // step
     shown = np.convolve(shown, np.ones(span), "valid")[: len(starts)]
     costs = _DRIFT_COST * _strayed(starts * step - ideals[:, None], period)
     costs += _BARRED * (shown < _LEAST_SHOWN * shown.max())
@@ -79,44 +65,6 @@ def plan_axis(example: Picture, lines: Lines, extent: int, rng: np.random.Genera
     return np.where(pinned, np.rint(ideals).astype(int), np.array(path) * step)
 
 
-def varied(
-    ranker: Ranker,
-    rows: np.ndarray,
-    columns: np.ndarray,
-    lattice: Lattice,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """The planned blocks' corners, some swapped for look-alikes from other floors and bays.
-
-    A block that the mask rules out gets its closest look-alike.
-    """
-    atlas, grid = ranker.atlas, Grid.at(rows, columns, ranker.metric.extent)
-    pool = np.argwhere(ranker.allowed)
-
-    def look_alikes(grid: Grid, trials: int) -> Field:
-        planned = grid.origins[:, None]
-        anywhere = pool[rng.integers(len(pool), size=(len(planned), trials))]
-        steps = np.rint(anywhere - lattice.slip_in(atlas, anywhere, grid.origins) @ lattice.vectors)
-        for axis in (0, 1):  # A third keep the floor, and a third the bay.
-            steps[:, axis::3, axis] = planned[..., axis]
-        steps[(np.abs(steps - planned) < _ITSELF).all(axis=2)] = -1
-        target = Target(atlas.guide, grid, atlas.usable)
-        field = ranker.rank(target, np.hstack([steps, anywhere[:, :1]]))
-        for distance in (2, 1):
-            field = ranker.rank(target, np.hstack([field.matches, field.nudged(distance)]))
-        return field
-
-    field = look_alikes(grid, _STAND_INS[0])
-    tolerances = np.where(atlas.exemplar_at(field.matches) > 0, _TOLERANCE[1], _TOLERANCE[0])
-    alike = field.errors < tolerances * atlas.guide[atlas.usable].var(axis=0).mean()
-    corners = np.where(alike & (rng.random(alike.shape) < 0.6), field.matches[:, 0], grid.origins)
-    barred = ~ranker.allows(corners)
-    if barred.any():
-        some = replace(grid, active=barred.reshape(grid.active.shape))
-        corners[barred] = look_alikes(some, _STAND_INS[1]).matches[:, 0]
-    return corners
-
-
 def _strayed(shifts: np.ndarray, period: float) -> np.ndarray:
     """The squared distance from a whole number of periods, in units of the usual slack."""
     periods = shifts / (period or np.inf)
@@ -125,7 +73,7 @@ def _strayed(shifts: np.ndarray, period: float) -> np.ndarray:
 
 def _line_differences(example: Picture, axis: int, step: int) -> tuple[np.ndarray, np.ndarray]:
     """How much every two lines differ, where unrelated ones differ by 1; and each one's pixels."""
-    thinning = example.known.shape[1 - axis] // _ACROSS + 1
+    thinning = example.shape[1 - axis] // _ACROSS + 1
     pixels = np.moveaxis(example.pixels, axis, 0)[::step, ::thinning].astype(float)
     known = np.moveaxis(example.known, axis, 0)[::step, ::thinning].astype(float)
     lines, squares = (

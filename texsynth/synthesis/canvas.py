@@ -1,6 +1,7 @@
 """The picture being grown, which may wrap around on either axis."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from texsynth.synthesis.vote import vote_best
 
 @dataclass(frozen=True)
 class Canvas:
-    """On an axis that wraps, the last windows run past the end and come round to the start."""
+    """On an axis that wraps, the last patches run past the end and come round to the start."""
 
     shape: tuple[int, int]
     wraps: tuple[bool, bool]
@@ -25,7 +26,7 @@ class Canvas:
         )
 
     def at_least(self, extent: int) -> "Canvas":
-        """Lengthened, on the axes that do not wrap, to hold a window of `extent`."""
+        """Lengthened, on the axes that do not wrap, to hold a patch of `extent`."""
         height, width = (
             side if wraps else max(side, extent)
             for side, wraps in zip(self.shape, self.wraps, strict=True)
@@ -33,7 +34,7 @@ class Canvas:
         return Canvas((height, width), self.wraps)
 
     def grid(self, extent: int, stride: float, flush: Box | None = None) -> Grid:
-        """Evenly spaced windows at most `stride` apart, an even number of them round each wrap.
+        """Evenly spaced patches at most `stride` apart, an even number of them round each wrap.
 
         Some lie `flush` with the inside of each edge of that box.
         """
@@ -48,16 +49,25 @@ class Canvas:
             lines.append(line[:-1] if wraps else line)
         return Grid.at(lines[0], lines[1], extent)
 
-    def laps(self, point: np.ndarray) -> list[tuple[int, int]]:
-        """A point, and where it lies again one lap before and after on each axis that wraps."""
+    def paste_under(
+        self, block: np.ndarray, origin: np.ndarray, image: np.ndarray, laid: np.ndarray
+    ) -> None:
+        """Put a block on an `unrolled` image, on every lap, where nothing is `laid` yet."""
         rows, columns = (
             (at, at - side, at + side) if wraps else (at,)
-            for at, side, wraps in zip(point.tolist(), self.shape, self.wraps, strict=True)
+            for at, side, wraps in zip(origin.tolist(), self.shape, self.wraps, strict=True)
         )
-        return [(row, column) for row in rows for column in columns]
+        for top, left in product(rows, columns):
+            here = tuple(slice(max(at, 0), max(at + len(block), 0)) for at in (top, left))
+            bare = laid[here] == 0
+            if bare.any():
+                part = block[max(-top, 0) :, max(-left, 0) :][: bare.shape[0], : bare.shape[1]]
+                lines = image[here].reshape(len(bare), -1)  # Long rows copy faster than pixels.
+                np.copyto(lines, part.reshape(lines.shape), where=bare.repeat(part.shape[2], 1))
+                laid[here] = 1
 
     def unrolled(self, image: np.ndarray, extent: int) -> np.ndarray:
-        """The picture continued past each wrap, so that every window can be read from it."""
+        """The picture continued past each wrap, so that every patch can be read from it."""
         if not any(self.wraps):
             return image
         return np.pad(
@@ -69,7 +79,7 @@ class Canvas:
     def vote(
         self, field: Field, payload: np.ndarray, window: np.ndarray, most_bias: float
     ) -> np.ndarray:
-        """Vote with the windows that come round a wrap entered a second time, before the start."""
+        """Vote with the patches that come round a wrap entered a second time, before the start."""
         grid, cells, lines, crop = field.grid, [], [], []
         for origins, side, wraps in zip(
             (grid.rows, grid.columns), self.shape, self.wraps, strict=True

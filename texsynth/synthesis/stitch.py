@@ -5,16 +5,43 @@ from typing import Self
 
 import numpy as np
 
+from texsynth.facade.lines import Lines
 from texsynth.runtime.threads import in_bands
+from texsynth.search.field import Grid
 from texsynth.synthesis.seams import choose_layers
-from texsynth.tasks.texture.lines import Lines
 
-_RIM_COST = 0.02  # Keeps seams off a block's very edge, where the windows that heal them need room.
 _INTRUDING_COST = 0.3  # Beside a kept picture, its own floors and bays go on to their very edges.
 _OUTSIDE_COST = 1e3  # Keeps a seam from giving a block pixels beyond its own.
 _NEAR = 4  # Lines on each side of a sample: more than can overlap it.
 _BAND_ROWS = 128  # Of samples, cut at once...
 _BAND_MARGIN = 16  # ...with this many more on each side, so that seams meet.
+
+
+@dataclass(frozen=True, eq=False)
+class Mosaic:
+    """The shift into the atlas of each `step` × `step` cell of the canvas."""
+
+    shifts: np.ndarray
+    step: int
+    shape: tuple[int, int]
+
+    def matches(self, grid: Grid) -> np.ndarray:
+        """(n, 1, 2): where each patch is copied from, going by its middle."""
+        rows, columns = (
+            (lines + grid.extent // 2) % side
+            for lines, side in zip((grid.rows, grid.columns), self.shape, strict=True)
+        )
+        shifts = self.shifts.take(rows // self.step, axis=0).take(columns // self.step, axis=1)
+        shifts[..., 0] += rows[:, None] - grid.extent // 2
+        shifts[..., 1] += columns - grid.extent // 2
+        return shifts.astype(np.int32).reshape(-1, 1, 2)
+
+    def copied(self, pixels: np.ndarray) -> np.ndarray:
+        shape = self.shape
+        flat = (self.shifts[..., 0] * pixels.shape[1] + self.shifts[..., 1]).astype(np.int32)
+        flat = flat.repeat(self.step, axis=0).repeat(self.step, axis=1)[: shape[0], : shape[1]]
+        flat = flat + np.arange(shape[0])[:, None] * pixels.shape[1] + np.arange(shape[1])
+        return pixels.reshape(-1, pixels.shape[2]).take(flat, axis=0, mode="clip")
 
 
 @dataclass(frozen=True)
@@ -28,7 +55,8 @@ class _Cover:
     turn: int
 
     @classmethod
-    def of(cls, lines: Lines, side: int, extent: int, step: int) -> Self:
+    def of(cls, lines: Lines, side: int, step: int) -> Self:
+        extent = lines.extent
         # An axis that wraps is cut through the middle of its first blocks, far from any seam.
         turn = extent // 2 // step if lines.lap else 0
         at = np.roll(np.arange(0, side, step), -turn)[:, None]
@@ -48,31 +76,18 @@ class _Cover:
             np.take_along_axis(each, best, axis=1) for each in (around, within, depths)
         )
         intruding = covered & ~lines.pinned[nearest]
-        costs = _RIM_COST * (step / (np.abs(depths) + step)) ** 2 + _INTRUDING_COST * intruding
-        return cls(
-            nearest,
-            within,
-            depths,
-            np.where(depths < 0, _OUTSIDE_COST, costs).astype(np.float32),
-            turn,
-        )
+        costs = np.where(depths < 0, _OUTSIDE_COST, _INTRUDING_COST * intruding)
+        return cls(nearest, within, depths, costs.astype(np.float32), turn)
 
 
 def stitch(
-    lines: list[Lines],
-    shape: tuple[int, int],
-    matches: np.ndarray,
-    extent: int,
-    guide: np.ndarray,
-    step: int,
-) -> np.ndarray:
-    """The shift into the atlas of every `step`-th pixel of a canvas of `shape`.
+    lines: list[Lines], shape: tuple[int, int], matches: np.ndarray, guide: np.ndarray, step: int
+) -> Mosaic:
+    """Cut between the blocks at `matches`, on every `step`-th pixel of a canvas of `shape`.
 
     At most two blocks overlap along an axis, so the even and odd lines make four layers.
     """
-    down, across = (
-        _Cover.of(own, side, extent, step) for own, side in zip(lines, shape, strict=True)
-    )
+    down, across = (_Cover.of(own, side, step) for own, side in zip(lines, shape, strict=True))
     width, height = guide.shape[1], len(down.lines)
     corners = (matches[:, 0] * width + matches[:, 1]).reshape(len(lines[0].origins), -1)
 
@@ -94,7 +109,5 @@ def stitch(
         ]
 
     places = np.roll(np.vstack(in_bands(cut, height, _BAND_ROWS)), (down.turn, across.turn), (0, 1))
-    return (
-        np.stack(np.divmod(places, width), axis=2)
-        - np.moveaxis(np.indices(places.shape), 0, 2) * step
-    )
+    shifts = np.stack(np.divmod(places, width)) - np.indices(places.shape) * step
+    return Mosaic(np.stack(shifts, axis=2), step, shape)

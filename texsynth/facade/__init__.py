@@ -1,0 +1,1 @@
+"""What a wall is like: its lattice, and its floors and bays."""
