@@ -1,6 +1,7 @@
 """Texture synthesis beside G'MIC and plain tiling: lattice, sharpness, wrap, evenness and time.
 
     python benchmarks/texture.py [EXAMPLES] [--save FOLDER] [--quality best] [--growth]
+                                 [--random-proposals]
 
 The middle of each example, at most 256 pixels a side, is grown to 1024². Periods are measured on
 the axes where the example's autocorrelation has a peak, and "wrap" is the mean step across a
@@ -24,6 +25,7 @@ from scipy import ndimage, signal
 
 from texsynth import synthesize
 from texsynth.files.finding import pictures_in
+from texsynth.search.index import PatchIndex
 
 EXAMPLE, RESULT, CELLS = 256, 1024, 8
 LEAST_PEAK = 0.3
@@ -47,8 +49,8 @@ def autocorrelation(image: np.ndarray, axis: int) -> np.ndarray:
     )
 
 
-def summits(curve: np.ndarray, peaks: np.ndarray) -> np.ndarray:
-    """Peaks placed between the samples: a whole pixel is 4% of a small period."""
+def subpixel_peaks(curve: np.ndarray, peaks: np.ndarray) -> np.ndarray:
+    """A whole pixel is 4% of a small period. The product's own finder is not its judge."""
     before, at, after = curve[peaks - 1], curve[peaks], curve[peaks + 1]
     return peaks + (after - before) / (2 * (2 * at - before - after))
 
@@ -60,8 +62,8 @@ def period_error(example: np.ndarray, result: np.ndarray) -> str:
         own, other = autocorrelation(example, axis), autocorrelation(result, axis)
         peaks = signal.find_peaks(own, height=LEAST_PEAK, prominence=LEAST_PEAK)[0]
         if len(peaks):
-            period = summits(own, peaks)[own[peaks].argmax()]
-            found = summits(other, signal.find_peaks(other, prominence=0.1)[0])
+            period = subpixel_peaks(own, peaks)[own[peaks].argmax()]
+            found = subpixel_peaks(other, signal.find_peaks(other, prominence=0.1)[0])
             errors.append(np.abs(found / period - 1).min(initial=1))
     return f"{max(errors):.1%}" if errors else "none"
 
@@ -161,13 +163,26 @@ def growth(path: str, quality: str) -> None:
         row(side, f"{seconds:.2f}", f"{seconds / side**2 * 1e6:.2f}")
 
 
+def propose_at_random() -> None:
+    """Switch the PCA index off, to show what it is worth."""
+    rng = np.random.default_rng(0)
+
+    def propose(index: PatchIndex, target, count: int, leaves: int) -> np.ndarray:
+        return rng.choice(index.positions[:-1], (len(target.grid.origins), count))
+
+    PatchIndex.propose = propose
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("examples", nargs="?", default=Path(__file__).parents[1] / "data")
     parser.add_argument("--save", type=Path, help="folder for the pictures")
     parser.add_argument("--quality", default="standard")
     parser.add_argument("--growth", action="store_true", help="time the first example up to 4096²")
+    parser.add_argument("--random-proposals", action="store_true", help="in place of the index's")
     given = parser.parse_args()
+    if given.random_proposals:
+        propose_at_random()
     paths = pictures_in(given.examples)
     if given.growth:
         growth(paths[0], given.quality)

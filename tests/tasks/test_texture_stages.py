@@ -5,7 +5,12 @@ import pytest
 from scipy import ndimage
 from skimage import data
 
-from texsynth import synthesize
+from texsynth import Source, synthesize
+from texsynth.facade.lattice import Lattice
+from texsynth.imaging.decoded import Picture
+from texsynth.search.atlas import Atlas
+from texsynth.synthesis.canvas import Canvas
+from texsynth.tasks.texture.initialise import block_metric
 
 
 def noise(shape, sigma, seed=0):
@@ -59,7 +64,7 @@ def test_seams_go_round_things_and_the_vote_mends_what_they_cut():
 def test_steps_in_light_between_blocks_become_ramps():
     example = 0.45 + np.indices((160, 160)).sum(axis=0) / 3200
     steps = np.diff(synthesize(example, (400, 400)).image)
-    assert np.sqrt(np.mean(steps**2)) < 4 / 3200  # Without relighting, 5 times the slope.
+    assert np.sqrt(np.mean(steps**2)) < 2.4 / 3200  # Without relighting, 2.8 times the slope.
 
 
 def test_new_wall_takes_the_light_of_the_kept_picture_at_its_edge():
@@ -101,6 +106,28 @@ def test_a_second_picture_of_a_grid_lends_blocks_only_in_the_same_light(light, l
     marks = [np.full((150, 144), mark, np.uint8) for mark in (0, 255)]
     result = synthesize([grid(), grid(seed=1) + light], (300, 300), also=[marks])
     assert least <= np.mean(result.maps[0] > 127) <= most
+
+
+def test_a_second_picture_of_a_grid_lends_no_blocks_that_look_different():
+    marks = [np.full((150, 144), mark, np.uint8) for mark in (0, 255)]
+    rough = grid(seed=1) + noise((150, 144), 0.5, seed=3) / 5
+    assert synthesize([grid(), rough], (300, 300), also=[marks]).maps[0].max() == 0
+
+
+def test_floors_that_a_mask_mostly_hides_are_left_out_of_the_plan():
+    allowed = np.ones((210, 144), bool)
+    allowed[:90, 10:] = False
+    example = Source(grid(allowed.shape) + noise(allowed.shape, 3, seed=1) / 30, allowed)
+    labels = ndimage.label(synthesize(example, (600, 400)).image < 0.45)[0]
+    areas = np.bincount(labels.ravel())[np.unique(labels[15:-15, 15:-15])[1:]]
+    assert np.mean(areas == 13 * 10) > 0.85
+
+
+def test_a_block_holds_a_whole_course_that_is_taller_than_the_usual_block():
+    example = 0.5 + np.cos(np.indices((200, 200))[0] * np.pi / 40) / 6 + noise((200, 200), 2) / 15
+    pictures = [Picture(np.float32(example)[..., None], np.ones(example.shape, bool))]
+    canvas = Canvas((500, 500), (False, False))
+    assert block_metric(Atlas.of(pictures), pictures, Lattice.of(pictures, 1), canvas).extent > 80
 
 
 def test_a_kept_grid_that_tiles_shares_the_odd_pixels_among_the_new_bays():
