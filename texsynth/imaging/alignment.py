@@ -60,7 +60,7 @@ def align(
         errors = (counted * squares).sum(axis=1) / (covered + 1e-9)
         if step == steps:
             break
-        counted /= 1 + squares / (2 * errors[:, None] + 1e-9)  # Deaf to what differs.
+        counted /= 1 + squares / (2 * errors[:, None] + 1e-9)  # Robust to occlusion.
         normal = (counted @ products.T).reshape(len(maps), len(stiffness), -1).astype(float)
         springs = (normal[:, 0, :1] + normal[:, 1, 1:2]) * np.array(stiffness) + 1e-9
         pull = (counted * residuals) @ jacobian.T - springs * moved

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage
-from skimage import data
+from skimage import data, transform
 
 from texsynth import InputError, Source, super_resolve
 from texsynth.imaging.degradation import Degradation
+from texsynth.search.index import PatchIndex
 from texsynth.tasks.superres import exemplars, tiles
 from texsynth.tasks.superres.examples import Examples
 
@@ -133,6 +134,16 @@ def test_the_target_wins_where_the_source_disagrees(low, source, truth, result):
 def test_two_sources_both_give_their_detail(low, truth):
     image = super_resolve(low, [truth[:, :160], truth[:, 240:]], scale=4).image
     assert min(psnr(image, truth, np.s_[16:-16, at : at + 110]) for at in (16, 256)) > 40
+
+
+def test_the_index_finds_the_detail(low, source, truth, result, monkeypatch):
+    def propose(index, target, count, leaves):
+        rng = np.random.default_rng(0)
+        return rng.choice(index.positions[:-1], (len(target.grid.origins), count))
+
+    monkeypatch.setattr(PatchIndex, "propose", propose)
+    at_random = super_resolve(low, source, scale=4).image
+    assert psnr(result.image, truth, BEYOND_SOURCE) > psnr(at_random, truth, BEYOND_SOURCE) + 0.3
 
 
 def test_a_similar_source_helps_and_an_unrelated_one_does_no_harm(facade, low, truth):
@@ -263,7 +274,8 @@ def test_any_small_picture_gives_a_result(size, channels, dtype, scale, quality,
     image = super_resolve(low, scale=scale, quality=quality, tileable=tileable).image
     assert image.shape == tuple(int(side * scale + 0.5) for side in size) + channels
     assert image.dtype == low.dtype
-    assert np.abs(image / white - (low / white).mean()).max() < (0.003 if flat else 0.76)
+    back = transform.resize_local_mean(image / white, low.shape[:2])
+    assert np.abs(back - low / white).mean() < (0.003 if flat else 0.07)  # A blank has 0.125.
     assert abs((image / white).mean() - (low / white).mean()) < 0.05
 
 

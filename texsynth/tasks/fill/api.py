@@ -32,10 +32,10 @@ from texsynth.tasks.arguments import (
     check_window,
     opaque_pixels,
 )
-from texsynth.tasks.fill.effort import EFFORTS
 from texsynth.tasks.fill.erased import erased_within, with_soft_edge
 from texsynth.tasks.fill.filler import Filler
 from texsynth.tasks.fill.portions import portions, surroundings
+from texsynth.tasks.fill.presets import EFFORTS
 from texsynth.tasks.fill.rim import leftover_rim
 from texsynth.tasks.fill.sources import OtherPhotograph
 from texsynth.tasks.photographs import describe, overlaps_of, placed_on, read_photographs

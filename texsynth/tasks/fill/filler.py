@@ -15,10 +15,10 @@ from texsynth.imaging.raster import Raster
 from texsynth.imaging.surround import flat_surround
 from texsynth.synthesis.result import Progress
 from texsynth.tasks.fill import trace
-from texsynth.tasks.fill.effort import Effort
 from texsynth.tasks.fill.exact import exact_copies
 from texsynth.tasks.fill.portions import Portion
 from texsynth.tasks.fill.prepare import lay_out
+from texsynth.tasks.fill.presets import Effort
 from texsynth.tasks.fill.scene import Scene
 from texsynth.tasks.fill.solve import COARSE_WINDOW, Solver
 from texsynth.tasks.fill.sources import OtherPhotograph, revealed

@@ -8,12 +8,12 @@ import numpy as np
 
 from texsynth.imaging.decoded import Picture
 from texsynth.imaging.morphology import dilate
+from texsynth.imaging.photometry import seam_correction
 from texsynth.imaging.pyramid import blur_known, spread
 from texsynth.imaging.resample import blur
 from texsynth.imaging.warp import sample, transform
 from texsynth.registration.hidden import Layer, Sighting
 from texsynth.runtime.threads import parallel_map
-from texsynth.synthesis.levelling import seam_correction
 from texsynth.synthesis.seams import choose_layers
 from texsynth.tasks.fill.third_views import with_third_views
 

@@ -7,11 +7,11 @@ from texsynth.imaging.morphology import without_thin
 from texsynth.imaging.pyramid import spread
 from texsynth.runtime.threads import parallel_map, side_by_side
 from texsynth.tasks.fill.copies import Copy, make_copies
-from texsynth.tasks.fill.effort import Effort
 from texsynth.tasks.fill.forecast import Forecaster
 from texsynth.tasks.fill.layout import Layout
 from texsynth.tasks.fill.looks import Looks, pattern_of
 from texsynth.tasks.fill.parts import thick_parts
+from texsynth.tasks.fill.presets import Effort
 from texsynth.tasks.fill.repeats import RepeatFinder
 from texsynth.tasks.fill.scene import Scene
 

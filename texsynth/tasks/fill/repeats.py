@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
+from texsynth.facade.planes import Edges, plane_of_corners
 from texsynth.imaging.alignment import align
 from texsynth.imaging.pictures import luma
 from texsynth.imaging.warp import grid_map, marked_at, project, transform
 from texsynth.runtime.threads import parallel_map, side_by_side
-from texsynth.tasks.fill.effort import Effort
 from texsynth.tasks.fill.forecast import Forecaster
 from texsynth.tasks.fill.looks import Looks
 from texsynth.tasks.fill.parts import Part
-from texsynth.tasks.fill.planes import Edges, plane_of_corners
+from texsynth.tasks.fill.presets import Effort
 from texsynth.tasks.fill.scene import Scene
 from texsynth.tasks.fill.shifts import FOCUS, Frame
 

@@ -11,6 +11,7 @@ import numpy as np
 from texsynth.imaging.box import Box
 from texsynth.imaging.decoded import Picture
 from texsynth.imaging.morphology import dilate
+from texsynth.imaging.photometry import seam_correction
 from texsynth.imaging.pictures import pixels_at
 from texsynth.imaging.pyramid import spread
 from texsynth.imaging.warp import project
@@ -20,12 +21,11 @@ from texsynth.search.field import Field, Grid
 from texsynth.search.index import PatchIndex
 from texsynth.search.ranking import Metric, Ranker
 from texsynth.synthesis.contrast import restore_contrast
-from texsynth.synthesis.levelling import seam_correction
 from texsynth.synthesis.optimize import optimize
 from texsynth.tasks.fill.copies import Copy
-from texsynth.tasks.fill.effort import Effort
 from texsynth.tasks.fill.layout import MOST_AVOIDED_LIGHT, Layout
 from texsynth.tasks.fill.levels import FillLevel
+from texsynth.tasks.fill.presets import Effort
 from texsynth.tasks.fill.scene import Scene
 
 COARSE_WINDOW = 12  # About a window of a facade, on the layout level.

@@ -7,7 +7,7 @@ import numpy as np
 from texsynth.imaging.box import Box
 from texsynth.imaging.decoded import Picture
 from texsynth.imaging.morphology import dilate
-from texsynth.synthesis.levelling import seam_correction
+from texsynth.imaging.photometry import seam_correction
 
 _MOST_LIGHT = 0.06  # A larger step at the rim is another object, and stays.
 _FADE = 48  # Pixels over which the new parts are brought to the light of the kept ones.
