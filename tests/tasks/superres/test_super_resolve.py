@@ -206,7 +206,9 @@ def test_a_huge_source_is_sampled_within_the_budget(facade, low, monkeypatch):
     monkeypatch.setattr(
         Examples,
         "learn",
-        lambda pieces, *rest: sizes.append(sum(p[1].size for p in pieces)) or learn(pieces, *rest),
+        lambda pieces, *rest: (
+            sizes.append(sum(p.known.size for p in pieces)) or learn(pieces, *rest)
+        ),
     )
     super_resolve(low, np.tile(data.gravel(), (5, 5)), scale=4, quality="draft")
     assert 200_000 < max(sizes) < 400_000
