@@ -89,6 +89,14 @@ def test_a_mark_on_the_surround_is_filled_with_the_surround(wall):
     assert result[hole].mean() == pytest.approx(wall[hole].mean(), rel=0.15)
 
 
+def test_an_outline_goes_on_straight_through_a_hole(facade):
+    rows, columns = np.indices((256, 256))
+    inside, hole = rows > 40 + columns // 4, (rows < 120) & (abs(columns - 128) < 20)
+    result = fill_holes(facade[300:556, 300:556] * inside[..., None], hole).image.max(axis=2)
+    assert (result[hole & (rows < 36 + columns // 4)] < 10).mean() > 0.98
+    assert (result[hole & (rows > 43 + columns // 4)] > 10).mean() > 0.98
+
+
 def test_a_sources_surround_is_not_copied(facade, wall):
     dark, hole = wall // 4 + 30, box(90, 90, 70)
     source = np.where(GABLE[..., None], facade[100:356, 600:856].clip(60), np.uint8(40))

@@ -83,6 +83,12 @@ def test_a_photograph_in_perspective_gives_its_real_detail(wall, yaw, roll):
     assert psnr(result.image, truth) > psnr(alone.image, truth) + 3
 
 
+def test_a_softer_photograph_of_a_rough_wall_still_comes_first():
+    rough = np.dstack([data.gravel() / 255] * 3)
+    source = photograph(ndimage.gaussian_filter(rough, (1.3, 1.3, 0)), camera(30, 0, 1, 500), 500)
+    assert "gave 100%" in fill_holes(head_on(rough), HOLE, sources=[source]).notes[0]
+
+
 def test_a_column_keeps_its_place_before_the_wall(wall):
     truth, source = head_on(with_column(wall, 0)), photograph(with_column(wall, 24), camera(10))
     result = fill_holes(truth, HOLE, sources=[source]).image

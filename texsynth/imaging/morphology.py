@@ -1,5 +1,6 @@
 """Growing and shrinking boolean masks, at a cost that hardly depends on how far."""
 
+import cv2
 import numpy as np
 from scipy import ndimage
 
@@ -71,3 +72,14 @@ def without_specks(mask: np.ndarray, area: int) -> np.ndarray:
     """The connected parts of `mask` that have more pixels than `area`."""
     labels = ndimage.label(mask)[0]
     return mask & (np.bincount(labels.ravel()) > area)[labels]
+
+
+def convex_hull(mask: np.ndarray) -> np.ndarray:
+    """True between any true pixels."""
+    hull = np.zeros(mask.shape, np.uint8)
+    if mask.any():
+        outlines = cv2.findContours(
+            mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+        )
+        cv2.fillConvexPoly(hull, cv2.convexHull(np.concatenate(outlines[0])), (1,))
+    return hull.view(bool)

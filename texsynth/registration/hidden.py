@@ -36,6 +36,7 @@ _ON_LAYER = 1.5  # Pixels by which a match may miss its layer.
 _BEND_BLUR = 3.0  # σ in pixels; a sharper bend would show in straight lines.
 _RIM = 8  # Pixels around the hole from which a layer's fit is carried in.
 _FITS = 0.35  # A difference there, in the units of `_ALIKE`, that leaves a third of the belief.
+_SOFT = 0.8  # σ in pixels.
 _SEEN_TWICE = 0.5  # Disbelief in a pixel of the source that was matched outside the hole.
 _STEP = 0.3  # Slope of a flow past which it is a step in depth, not a slant.
 
@@ -164,7 +165,9 @@ def _continued(warp: Warp, exposure: Exposure, shown: np.ndarray, hole: np.ndarr
     """How well a layer fits the rim, carried into the hole along what the layer shows there."""
     pair, box = warp.pair, Box.around(hole, _RIM)
     colours, known = pair.standardised(exposure(warp.seen.pixels[box])), (pair.known & shown)[box]
-    gaps = ((colours - pair.standardised(pair.fixed.pixels[box])) ** 2).mean(axis=2)
+    # Blurred, since the two are seldom equally sharp.
+    gaps = blur_known(colours - pair.standardised(pair.fixed.pixels[box]), known[..., None], _SOFT)
+    gaps = (gaps**2).mean(axis=2)
     fit, cover = np.exp(-blur_known(gaps, known, 1.0) / _FITS**2) * known, halve(known)
     carried = np.zeros(hole.shape, np.float32)
     walked = random_walk(blur(halve(colours), 0.7), cover > 0.5, halve(fit) / (cover + 1e-6))

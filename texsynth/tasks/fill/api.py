@@ -196,7 +196,8 @@ def _notes(filler: Filler, area: int) -> tuple[str, ...]:
         + (f", and gave {source.revealed / area:.0%} of the hole." if source.placed else ".")
         for number, source in enumerate(filler.sources, 1)
     ]
-    return (*notes, *(note for _, note in sorted(filler.findings)[-1:]))
+    searched = sum(part for part, _ in filler.findings) >= area / 100
+    return (*notes, max(filler.findings)[1]) if searched else tuple(notes)
 
 
 def _as_corners(corners: ArrayLike) -> np.ndarray:

@@ -8,7 +8,7 @@ from scipy import ndimage
 from texsynth.errors import InputError
 from texsynth.imaging.companions import Companion, split_among
 from texsynth.imaging.decoded import Picture
-from texsynth.imaging.morphology import all_in_window, dilate
+from texsynth.imaging.morphology import all_in_window, convex_hull, dilate
 from texsynth.imaging.pictures import Encoding
 from texsynth.imaging.pyramid import halve_mask
 from texsynth.imaging.raster import Raster
@@ -74,6 +74,9 @@ class Filler:
             self._fill(portion, progress)
             return
         outer = _bordering_on(surround, portion.hole, known)
+        # The outline goes on straight. Its soft edge counts as surround, hence the margin.
+        beyond = portion.hole & ~dilate(convex_hull(known & ~surround), 2)
+        outer |= _bordering_on(surround, beyond, known)
         if outer.any():
             self._fill(Portion(box, outer), lambda share: None)
         if (inner := portion.hole & ~outer).any():
