@@ -59,9 +59,10 @@ class Locator:
         shifts = []
         for shift in likely_shifts(self.target, source, self.scales) if self.scales else ():
             for plane in self._warps(source, [shift]):
-                if plane.placement().ncc > _SURE and (plain := self._as_shift(plane)):
+                placed = plane.placement()
+                if placed.ncc > _SURE and (plain := self._as_shift(placed)):
                     return plain
-                shifts.append(plane.placement().homography)
+                shifts.append(placed.homography)
         for mine, matches in self._matches(source):
             planes = self._warps(source, planes_in(matches, mine.precision, _PLANES) + shifts)
             while planes:
@@ -85,6 +86,10 @@ class Locator:
     def _keypoints(self) -> Keypoints:
         return Keypoints.of(self.target, _KEYPOINT_PIXELS)
 
+    @functools.cached_property
+    def _closer_keypoints(self) -> Keypoints:
+        return Keypoints.of(self.target, _CLOSER * _KEYPOINT_PIXELS)
+
     def _matches(self, source: Raster) -> Iterator[tuple[Keypoints, np.ndarray]]:
         """The target's keypoints and their pairs: plain, then for a steep view, then closer."""
 
@@ -96,8 +101,7 @@ class Locator:
         yield mine, matched(mine, [theirs])
         yield mine, matched(mine, [theirs, *parallel_map(of_source, _TILTS)])
         if self.target.known.size > 2 * _KEYPOINT_PIXELS:
-            closer = Keypoints.of(self.target, _CLOSER * _KEYPOINT_PIXELS)
-            yield closer, matched(closer, [theirs])
+            yield self._closer_keypoints, matched(self._closer_keypoints, [theirs])
         if source.known.size > 2 * _KEYPOINT_PIXELS:
             yield mine, matched(mine, [of_source(pixels=_CLOSER * _KEYPOINT_PIXELS)])
 
@@ -118,15 +122,15 @@ class Locator:
             planes = [planes[number] for number in np.argsort(merits, kind="stable")]
         return [planes[0].aligned(), *planes[1:]]
 
-    def _as_shift(self, plane: Warp) -> Placement | None:
-        flat = plane.placement()
+    def _as_shift(self, flat: Placement) -> Placement | None:
         shift = as_shift(flat, self.target, self.scales)
         return None if shift is None else Placement(flat.picture, shift, flat.ncc)
 
     def _finished(self, best: Warp, used: list[Warp], matches: np.ndarray) -> Placement:
-        if plain := self._as_shift(used[0]):
+        flat = used[0].placement()
+        if plain := self._as_shift(flat):
             return plain
-        if (flat := used[0].placement()).ncc > _FLAT:
+        if flat.ncc > _FLAT:
             return flat
         best, planes = smoothed(best), tuple(plane.placement().homography for plane in used[1:])
         return replace(best.placement(), planes=planes, epipole=_epipole(best, matches))

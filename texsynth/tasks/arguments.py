@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from texsynth.defaults import Quality, Tiling
 from texsynth.errors import InputError
@@ -39,6 +40,15 @@ def as_shape(shape: Sequence[int]) -> tuple[int, int]:
     height, width = int(shape[0]), int(shape[1])
     check_size((height, width), "the result")
     return height, width
+
+
+def as_points(points: ArrayLike) -> np.ndarray:
+    """Finite numbers in any shape, which the caller checks; anything else gives none."""
+    try:
+        given = np.asarray(points, float)
+    except (TypeError, ValueError):
+        return np.zeros(0)
+    return given if np.isfinite(given).all() else np.zeros(0)
 
 
 def wrapped_axes(tileable: bool | Tiling) -> tuple[bool, bool]:

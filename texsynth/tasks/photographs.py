@@ -12,7 +12,7 @@ from texsynth.imaging.warp import inside
 from texsynth.registration.locate import Locator, Scales
 from texsynth.registration.placement import Placement
 from texsynth.registration.planes import plane_through
-from texsynth.tasks.arguments import Sources, as_list, read_source
+from texsynth.tasks.arguments import Sources, as_list, as_points, read_source
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +54,8 @@ def describe(number: int, placed: Placement | None, shape: tuple[int, ...]) -> s
 def _homography(
     points: ArrayLike, name: str, own: tuple[int, ...], target: tuple[int, ...]
 ) -> np.ndarray:
-    try:
-        pairs = np.asarray(points, float)
-    except (TypeError, ValueError):
-        pairs = np.zeros(0)
-    if pairs.shape[1:] != (2, 2) or len(pairs) < 4 or not np.isfinite(pairs).all():
+    pairs = as_points(points)
+    if pairs.shape[1:] != (2, 2) or len(pairs) < 4:
         raise InputError(
             "needs four or more pairs of points, each in the source and in the picture", name
         )

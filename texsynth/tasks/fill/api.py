@@ -27,6 +27,7 @@ from texsynth.synthesis.result import Progress, Result
 from texsynth.tasks.arguments import (
     Sources,
     as_list,
+    as_points,
     check_count,
     check_effort,
     check_window,
@@ -201,11 +202,8 @@ def _notes(filler: Filler, area: int) -> tuple[str, ...]:
 
 
 def _as_corners(corners: ArrayLike) -> np.ndarray:
-    try:
-        points = np.asarray(corners, float)
-    except (TypeError, ValueError):
-        points = np.zeros(0)
-    if points.shape != (4, 2) or not np.isfinite(points).all():
+    points = as_points(corners)
+    if points.shape != (4, 2):
         raise InputError("corners must be four points of two numbers each")
     sides = np.roll(points, -1, axis=0) - points
     turns = sides[:, 0] * np.roll(sides[:, 1], -1) - sides[:, 1] * np.roll(sides[:, 0], -1)
