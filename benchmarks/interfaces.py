@@ -135,6 +135,14 @@ def features(size: Size) -> dict[str, Feature]:
         "synthesize, two examples": grow(
             {"examples": "other.png"}, lambda p: {"example": [p["example"], p["other"]]}
         ),
+        "retarget": (
+            {
+                "task": "retarget",
+                "input": "wall.png",
+                "size": f"{height * 5 // 3}x{width * 3 // 5}",
+            },
+            lambda p: texsynth.retarget(p["wall"], (width * 3 // 5, height * 5 // 3)),
+        ),
         "basis": (
             {"task": "basis", "input": "wall.png"},
             lambda p: texsynth.subwindow.pca(p["wall"] / np.float32(255), 16, 25),

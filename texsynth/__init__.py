@@ -8,10 +8,19 @@ if TYPE_CHECKING:
     from texsynth.imaging.pictures import Source
     from texsynth.synthesis.result import Result
     from texsynth.tasks.fill import fill_holes
+    from texsynth.tasks.retarget import retarget
     from texsynth.tasks.superres import super_resolve
     from texsynth.tasks.texture import synthesize
 
-__all__ = ["InputError", "Result", "Source", "fill_holes", "super_resolve", "synthesize"]
+__all__ = [
+    "InputError",
+    "Result",
+    "Source",
+    "fill_holes",
+    "retarget",
+    "super_resolve",
+    "synthesize",
+]
 
 # Loaded on first use, so that `import texsynth` and `texsynth --help` never wait for numba.
 _HOMES = {
@@ -19,6 +28,7 @@ _HOMES = {
     "Result": "synthesis.result",
     "Source": "imaging.pictures",
     "fill_holes": "tasks.fill",
+    "retarget": "tasks.retarget",
     "super_resolve": "tasks.superres",
     "synthesize": "tasks.texture",
 }

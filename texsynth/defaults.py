@@ -13,6 +13,8 @@ GROW = 0
 FILL_WINDOWS = range(3, 49)
 SUPER_RESOLVE_WINDOWS = range(8, 49)
 
+CHANGES = range(-1000, 1001)  # Of bays or floors: more is a size in pixels, given by mistake.
+
 MIN_SCALE = 1.25
 MAX_SCALE = 8.0
 MAX_PIXELS = 20_000**2  # Of any input or result; room for a 16384² atlas with margins.

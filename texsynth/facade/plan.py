@@ -8,6 +8,7 @@ import numpy as np
 
 from texsynth.facade.lattice import SLACK
 from texsynth.facade.lines import Lines
+from texsynth.facade.profiles import row_differences
 from texsynth.imaging.decoded import Picture
 
 _MOST_STRIPS = 400  # Along an axis; a longer example is sampled more thinly.
@@ -30,9 +31,14 @@ def plan_axis(example: Picture, lines: Lines, rng: np.random.Generator) -> np.nd
     axis, extent, period = lines.axis, lines.extent, lines.period
     origins, ideals, pinned = lines.origins, lines.ideals, lines.pinned
     step = example.shape[axis] // _MOST_STRIPS + 1
-    differences, shown = _line_differences(example, axis, step)
+    thinning = example.shape[1 - axis] // _ACROSS + 1
+    pixels, known = (
+        np.moveaxis(each, axis, 0)[::step, ::thinning] for each in (example.pixels, example.known)
+    )
+    differences = row_differences(pixels.astype(float), known)
+    differences /= differences.mean() + 1e-9  # So that unrelated lines differ by 1.
     starts, span = np.arange((example.shape[axis] - extent) // step + 1), extent // step
-    shown = np.convolve(shown, np.ones(span), "valid")[: len(starts)]
+    shown = np.convolve(known.sum(axis=1), np.ones(span), "valid")[: len(starts)]
     costs = _DRIFT_COST * _strayed(starts * step - ideals[:, None], period)
     costs += _BARRED * (shown < _LEAST_SHOWN * shown.max())
     costs[pinned] = np.abs(starts * step - ideals[pinned, None]) * _BARRED / extent
@@ -69,23 +75,6 @@ def _strayed(shifts: np.ndarray, period: float) -> np.ndarray:
     """The squared distance from a whole number of periods, in units of the usual slack."""
     periods = shifts / (period or np.inf)
     return ((periods - periods.round()) / SLACK) ** 2
-
-
-def _line_differences(example: Picture, axis: int, step: int) -> tuple[np.ndarray, np.ndarray]:
-    """How much every two lines differ, where unrelated ones differ by 1; and each one's pixels."""
-    thinning = example.shape[1 - axis] // _ACROSS + 1
-    pixels = np.moveaxis(example.pixels, axis, 0)[::step, ::thinning].astype(float)
-    known = np.moveaxis(example.known, axis, 0)[::step, ::thinning].astype(float)
-    lines, squares = (
-        (pixels * known[..., None]).reshape(len(known), -1),
-        (pixels**2).sum(axis=2) * known,
-    )
-    shared = known @ known.T
-    differences = (squares @ known.T + known @ squares.T - 2 * lines @ lines.T) / np.maximum(
-        shared, 1
-    )
-    typical = differences.mean() + 1e-9
-    return np.where(shared > 0, differences / typical, 1), known.sum(axis=1)
 
 
 def _join_costs(differences: np.ndarray, count: int, stride: int, span: int) -> np.ndarray:

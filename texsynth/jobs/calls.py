@@ -25,6 +25,7 @@ from texsynth.jobs.settings import (
     DrawBasis,
     Fill,
     PictureSettings,
+    Retarget,
     SuperResolve,
     Synthesize,
     WithMaps,
@@ -164,6 +165,23 @@ def _synthesize(settings: Synthesize, job: Job) -> Work:
                 **settings.arguments(),
             )
         return Made(result, _rebuilt(outputs, result, Layers.grown))
+
+    return work
+
+
+@prepare.register
+def _retarget(settings: Retarget, job: Job) -> Work:
+    image = load(settings.input)
+    outputs = {settings.output: image, **_companions(settings, image)}
+    _check_outputs(outputs, settings.size or (1, 1))
+    names, maps = _maps(outputs.values(), lambda layers: layers.planes_to_fill)
+
+    def work(progress: Progress | None) -> Made:
+        with _naming_files(settings.input, map=names):
+            result = texsynth.retarget(
+                image.pixels, also=maps, progress=progress, **settings.arguments()
+            )
+        return Made(result, _rebuilt(outputs, result, Layers.moved))
 
     return work
 

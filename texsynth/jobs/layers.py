@@ -13,6 +13,7 @@ import numpy as np
 from texsynth.errors import InputError
 from texsynth.files.metadata import Metadata, Picture
 from texsynth.imaging.pictures import alpha_of, colour_of, full_scale
+from texsynth.tasks.arguments import opaque_pixels
 
 Planes = Iterator[np.ndarray]  # A task's results, of which each picture takes its own in turn.
 
@@ -88,6 +89,15 @@ class Layers:
 
     def grown(self, results: Planes) -> Picture:
         return self._stored([next(results) for _ in self.planes], self.picture.metadata.anonymous())
+
+    def moved(self, results: Planes) -> Picture:
+        """From `planes_to_fill` that were rearranged. A void goes wherever its pixels went."""
+        planes, given = [next(results) for _ in self.planes], self.picture
+        picture = self._stored(planes, given.metadata.anonymous())
+        if given.void is None:
+            return picture
+        void = next(results) > 127 if self.is_map else ~opaque_pixels(planes[0])
+        return self._with_void(picture, void, tuple(np.argwhere(given.void)[0]))
 
     def _stored(self, planes: list[np.ndarray], metadata: Metadata) -> Picture:
         given = self.picture

@@ -51,7 +51,7 @@ class WithSources(WithQuality, PictureSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WithMaps(WithQuality, PictureSettings):
+class WithMaps(PictureSettings):
     also: tuple[str, ...] = option(
         INPUT,
         "A companion map (normal, height) to treat alike. "
@@ -175,11 +175,11 @@ class Fill(WithMaps, WithSources):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Synthesize(WithMaps):
+class Synthesize(WithQuality, WithMaps):
     """Grow a wall or a facade to any size.
 
     Brick courses and window grids keep their lattice. MORE examples add variety. With --keep-at,
-    IMAGE stays as it is and new bays or floors grow around it.
+    IMAGE stays as it is and more wall grows around it. For a whole building, use retarget.
 
     \b
     Examples:
@@ -213,6 +213,33 @@ class Synthesize(WithMaps):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Retarget(WithMaps):
+    """Add or remove whole bays and floors of a rectified facade.
+
+    Plain strips in the middle are repeated or dropped. The roof, the ground floor and both ends
+    stay where they belong. It says how many bays and floors it found.
+
+    \b
+    Examples:
+      texsynth retarget house.png --add-bays 3 --add-floors -1 -o longer.png
+      texsynth retarget facades/ --size 2048x1024 -o fitted/
+    """
+
+    task = "retarget"
+
+    add_bays: int = option(within(defaults.CHANGES), "Bays to add, or if negative to remove.", 0)
+    add_floors: int = option(within(defaults.CHANGES), "The same for floors.", 0)
+    size: tuple[int, int] | None = option(
+        values.SIZE, "The exact size, in place of numbers of bays and floors.", passed="shape"
+    )
+
+    def conflict(self) -> str | None:
+        if bool(self.size) == bool(self.add_bays or self.add_floors):
+            return "give either {size}, or {add_bays} and {add_floors}"
+        return super().conflict()
+
+
+@dataclass(frozen=True, kw_only=True)
 class DrawBasis(PictureSettings):
     """Draw a picture's eigenpatches and their spectrum.
 
@@ -238,5 +265,5 @@ class DrawBasis(PictureSettings):
 
 
 TASKS: dict[str, type[PictureSettings]] = {
-    settings.task: settings for settings in (SuperResolve, Fill, Synthesize, DrawBasis)
+    settings.task: settings for settings in (SuperResolve, Fill, Synthesize, Retarget, DrawBasis)
 }
