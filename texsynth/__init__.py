@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from texsynth.imaging.pictures import Source
     from texsynth.synthesis.result import Result
     from texsynth.tasks.fill import fill_holes
+    from texsynth.tasks.mask import find_clutter
     from texsynth.tasks.retarget import retarget
     from texsynth.tasks.superres import super_resolve
     from texsynth.tasks.texture import synthesize
@@ -17,6 +18,7 @@ __all__ = [
     "Result",
     "Source",
     "fill_holes",
+    "find_clutter",
     "retarget",
     "super_resolve",
     "synthesize",
@@ -28,6 +30,7 @@ _HOMES = {
     "Result": "synthesis.result",
     "Source": "imaging.pictures",
     "fill_holes": "tasks.fill",
+    "find_clutter": "tasks.mask",
     "retarget": "tasks.retarget",
     "super_resolve": "tasks.superres",
     "synthesize": "tasks.texture",

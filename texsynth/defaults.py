@@ -1,13 +1,15 @@
 """Defaults and limits that the API, the command line and configs share."""
 
-from typing import Literal
+from typing import Final, Literal
 
 Quality = Literal["draft", "standard", "best"]
 Tiling = Literal["both", "x", "y"]  # "x" joins the left and right edges, "y" the top and bottom.
+Auto = Literal["auto"]
 
 QUALITY: Quality = "standard"
 SEED = 0
 GROW = 0
+AUTO: Final = "auto"  # In place of a mask: the clutter that `find_clutter` finds.
 
 # Sides of the matched windows. Larger ones make the covariance slow, and match nothing better.
 FILL_WINDOWS = range(3, 49)

@@ -71,6 +71,7 @@ def _parameter(option: Option) -> click.Parameter:
         [*(["-o"] if option.name == "output" else []), option.flag, option.name],
         is_flag=option.kind is FLAG or None,
         metavar=option.kind.placeholder or None,
+        nargs=option.kind.arity,
         multiple=option.many or once,
         callback=_only_one if once else None,
         required=required,

@@ -43,6 +43,11 @@ class Auxiliary:
             return float(self.root.findtext("PAMRasterBand/NoDataValue", ""))
         return None
 
+    def without_bands(self) -> Self:
+        root = Element(self.root.tag)
+        root.extend(part for part in self.root if part.tag in _PLACING)
+        return type(self)(root, self.lost)
+
     def scaled(self, across: float, down: float) -> Self:
         root = copy.deepcopy(self.root)
         for transform in root.iter("GeoTransform"):

@@ -47,6 +47,11 @@ class Georeference:
         placed = self.tags or self.world or (self.auxiliary and self.auxiliary.places)
         return type(self)(picture=self.picture, lost=bool(placed or self.lost))
 
+    def without_bands(self) -> Self:
+        """For other measurements of the same ground."""
+        tags = {tag: value for tag, value in self.tags.items() if tag != GDAL_METADATA}
+        return replace(self, tags=tags, auxiliary=self.auxiliary and self.auxiliary.without_bands())
+
     def scaled(self, across: float, down: float) -> Self:
         """For the same ground in more pixels."""
         tags, world = dict(self.tags), self.world

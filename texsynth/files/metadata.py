@@ -48,6 +48,11 @@ class Metadata:
         """For pixels that no longer lie where the file's did."""
         return replace(self, georeference=self.georeference.dropped())
 
+    def for_mask(self) -> Self:
+        """For a mask over the picture: where it lies and who to credit, but nothing of colour."""
+        place = self.georeference.without_bands()
+        return type(self)(exif=self.exif.only_credits(), dpi=self.dpi, georeference=place)
+
     def anonymous(self) -> Self:
         """For a new picture made from this one: who to credit, but not where, when or with what."""
         return replace(self.unplaced(), exif=self.exif.only_credits())

@@ -15,7 +15,7 @@ from texsynth.files.colour import profile_of_chunks, space_of
 from texsynth.files.formats import Format, output_format
 from texsynth.files.metadata import Metadata, Picture
 from texsynth.files.seal import sealed
-from texsynth.imaging.pictures import alpha_of, colour_of, full_scale, size_text
+from texsynth.imaging.pictures import alpha_of, colour_of, full_scale, opaque_within, size_text
 
 _PILLOW_OPTIONS: dict[Format, dict[str, Any]] = {
     formats.JPEG: {"quality": 95, "subsampling": 0},
@@ -87,9 +87,7 @@ def _fitted(kind: Format, picture: Picture) -> Picture:
     if not kind.alpha:
         pixels = colour_of(pixels)
     elif _is_void_unsaid(kind, picture):
-        alpha = alpha_of(pixels)
-        opacity = pixels.dtype.type(full_scale(pixels.dtype)) if alpha is None else alpha
-        pixels = np.dstack([colour_of(pixels), np.logical_not(picture.void) * opacity])  # type: ignore[arg-type]
+        pixels = opaque_within(pixels, np.logical_not(picture.void))  # type: ignore[arg-type]
     pixels = pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
     pixels = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("="))
     return replace(picture, pixels=pixels, metadata=_fitted_metadata(kind, picture))

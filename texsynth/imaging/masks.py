@@ -26,14 +26,7 @@ def as_mask(
     A boolean array comes back uncopied.
     """
     array = samples_of(mask)
-    if array.dtype.kind not in "buif" or array.ndim not in (2, 3) or array.shape[2:] > (4,):
-        raise InputError("is not a mask: give a (height, width) array or a picture", name)
-    if array.shape[:2] != shape[:2]:
-        raise InputError(
-            f"is {size_text(array.shape)} but {picture} is {size_text(shape)}: "
-            "make the mask the same size",
-            name,
-        )
+    check_fit(array, shape, name, picture)
     if array.dtype == bool:
         return array if array.ndim == 2 else colour_of(array).max(axis=2)
     if array.dtype.kind == "f" and not np.isfinite(array).all():
@@ -42,6 +35,19 @@ def as_mask(
     if alpha is None or (painted := _above_half(alpha, alpha.max())).all():
         return _bright(colour, name)
     return _bright(colour, name) & painted if _is_white_on_black(colour, painted) else painted
+
+
+def check_fit(
+    array: np.ndarray, shape: tuple[int, ...], name: str, picture: str = "its picture"
+) -> None:
+    if array.dtype.kind not in "buif" or array.ndim not in (2, 3) or array.shape[2:] > (4,):
+        raise InputError("is not a mask: give a (height, width) array or a picture", name)
+    if array.shape[:2] != shape[:2]:
+        raise InputError(
+            f"is {size_text(array.shape)} but {picture} is {size_text(shape)}: "
+            "make the mask the same size",
+            name,
+        )
 
 
 def _above_half(values: np.ndarray, peak: Any) -> np.ndarray:
@@ -54,7 +60,7 @@ def _bright(colour: np.ndarray, name: str) -> np.ndarray:
     if (labelled := _labels(colour)) is not None:
         return labelled
     peak = colour.max()
-    if _is_photograph(_survey(colour).max(axis=2)):
+    if is_photograph(_survey(colour).max(axis=2)):
         raise InputError(
             "looks like a photograph, not a mask: "
             "paint in white on black, or on a transparent layer",
@@ -87,7 +93,7 @@ def _count_colours(colour: np.ndarray) -> dict[Any, int] | None:
     return None if counts is None else {each: count for count, each in counts}
 
 
-def _is_photograph(shades: np.ndarray) -> bool:
+def is_photograph(shades: np.ndarray) -> bool:
     counts = np.sort(np.histogram(shades.astype(float), _SHADES)[0])
     is_spread = 2 * counts[-2:].sum() < shades.size
     return bool(is_spread and np.count_nonzero(counts) > _MAX_LABEL + 1)
@@ -100,7 +106,7 @@ def _is_white_on_black(colour: np.ndarray, painted: np.ndarray) -> bool:
     """
     shades, opaque = _survey(colour).max(axis=2), _survey(painted)
     peak = colour.max(initial=0, where=painted[..., None])
-    if not peak > 0 or _is_photograph(shades[opaque]):
+    if not peak > 0 or is_photograph(shades[opaque]):
         return False
     black, marks = opaque & (shades <= peak / _MAX_LABEL), opaque & (shades > peak / 2)
     if 2 * black.sum() > opaque.size:

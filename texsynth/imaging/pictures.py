@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from texsynth.defaults import MAX_PIXELS
+from texsynth.defaults import MAX_PIXELS, Auto
 from texsynth.errors import InputError
 from texsynth.imaging import ranges
 from texsynth.imaging.normals import are_normals, restore_length
@@ -29,14 +29,14 @@ class Source:
     Attributes
     ----------
     mask
-        True where copying is allowed.
+        True where copying is allowed, or "auto" for all but what `find_clutter` marks.
     points
         Four or more pairs of (row, column) points, each (in the source, in the picture), that say
         where the source lies. Without them, its place is found.
     """
 
     image: ImageLike
-    mask: ImageLike | None = None
+    mask: ImageLike | Auto | None = None
     points: ArrayLike | None = None
 
 
@@ -91,6 +91,13 @@ def colour_of(array: np.ndarray) -> np.ndarray:
 def alpha_of(array: np.ndarray) -> np.ndarray | None:
     """A view of the alpha channel, if there is one."""
     return array[..., -1] if array.ndim == 3 and array.shape[2] in (2, 4) else None
+
+
+def opaque_within(image: np.ndarray, area: np.ndarray) -> np.ndarray:
+    """A copy with an alpha channel, which is zero outside the `area`."""
+    alpha = alpha_of(image)
+    opacity = image.dtype.type(full_scale(image.dtype)) if alpha is None else alpha
+    return np.dstack([*np.moveaxis(colour_of(image), 2, 0), np.where(area, opacity, 0)])
 
 
 def with_data(image: np.ndarray) -> np.ndarray:

@@ -11,19 +11,21 @@ from typing import Any
 import numpy as np
 
 import texsynth
+from texsynth.defaults import AUTO
 from texsynth.errors import InputError
 from texsynth.files.atomic import check_writable
+from texsynth.files.formats import output_format
 from texsynth.files.metadata import Metadata, Picture
-from texsynth.files.reading import read_mask
 from texsynth.files.writing import check_output
-from texsynth.imaging.pictures import Encoding, Source, alpha_of, colour_of
-from texsynth.jobs.holes import marked
+from texsynth.imaging.pictures import Encoding, alpha_of, colour_of
+from texsynth.jobs.holes import avoided, marked, with_clutter
 from texsynth.jobs.job import Job, Progress
 from texsynth.jobs.layers import Layers, Planes
-from texsynth.jobs.loading import load, load_map, load_sources, usable
+from texsynth.jobs.loading import load, load_map, load_sources, source_of, usable
 from texsynth.jobs.settings import (
     DrawBasis,
     Fill,
+    FindClutter,
     PictureSettings,
     Retarget,
     SuperResolve,
@@ -88,9 +90,10 @@ def _super_resolve(settings: SuperResolve, job: Job) -> Work:
 def _fill(settings: Fill, job: Job) -> Work:
     image = load(settings.input)
     hole, given = marked(settings.hole, image), image.picture
-    if hole is None and alpha_of(image.pixels) is None:
+    only_alpha = hole is None and settings.mask != AUTO
+    if only_alpha and alpha_of(image.pixels) is None:
         raise InputError(f"{settings.input} has no transparent pixels: give --mask or --hole-color")
-    like = replace(given, pixels=colour_of(given.pixels)) if hole is None else given
+    like = replace(given, pixels=colour_of(given.pixels)) if only_alpha else given
     check_output(settings.output, like)
     if settings.debug_dir:
         check_writable(os.path.join(settings.debug_dir, "stage.png"))
@@ -98,17 +101,17 @@ def _fill(settings: Fill, job: Job) -> Work:
     _check_outputs(companions, given.pixels.shape)
     outputs = {settings.output: image, **companions}
     names, maps = _maps(outputs.values(), lambda layers: layers.planes_to_fill)
-    avoided = [each.picture.void for each in companions.values() if each.picture.void is not None]
-    if settings.avoid:
-        avoided.append(read_mask(settings.avoid, given.pixels.shape, settings.input))
+    barred = [avoided(settings.hole, image), *(each.picture.void for each in companions.values())]
+    avoid = functools.reduce(np.logical_or, some) if (some := _given(barred)) else None
     sources = load_sources(settings, job, image)
 
     def work(progress: Progress | None) -> Made:
+        filled = with_clutter(hole, settings.mask, image)
         fill = functools.partial(
             texsynth.fill_holes,
             image.pixels,
-            hole,
-            avoid=np.logical_or.reduce(avoided) if avoided else None,
+            filled,
+            avoid=with_clutter(avoid, settings.avoid, image),
             **settings.arguments(),
         )
         trace = bool(settings.debug_dir)
@@ -119,7 +122,7 @@ def _fill(settings: Fill, job: Job) -> Work:
             if sources and maps:
                 note = "The data channels were filled from the picture alone, not from a source."
                 result = replace(result, maps=fill(also=maps).maps, notes=(*result.notes, note))
-        if settings.hole_color and hole is not None and not hole.any():
+        if settings.hole_color and filled is not None and not filled.any():
             result = replace(
                 result, notes=("No hole has that colour, so the picture is unchanged.",)
             )
@@ -128,7 +131,7 @@ def _fill(settings: Fill, job: Job) -> Work:
             for name, stage in result.stages.items()
         }
         pictures = _rebuilt(outputs, result, Layers.filled)
-        return Made(_with_named_sources(result, settings.source), pictures, stages, hole=hole)
+        return Made(_with_named_sources(result, settings.source), pictures, stages, hole=filled)
 
     return work
 
@@ -150,7 +153,7 @@ def _synthesize(settings: Synthesize, job: Job) -> Work:
                     f"{layers.name} and {like.name} differ in their bands: save them alike"
                 )
     examples = [
-        Source(picture.pixels, usable(picture, mask, *own))
+        source_of(picture.pixels, usable(picture, mask, *own), auto=mask == AUTO)
         for (picture, *own), mask in zip(sets, settings.mask or [NO_MASK] * count, strict=True)
     ]
     names, maps = zip(*map(_maps, sets), strict=True)
@@ -187,6 +190,31 @@ def _retarget(settings: Retarget, job: Job) -> Work:
 
 
 @prepare.register
+def _find_clutter(settings: FindClutter, job: Job) -> Work:
+    from texsynth.tasks.mask import read_examples, segment  # OpenCV is slow to import.
+
+    image, paths = load(settings.input), settings.example
+    naming = functools.partial(
+        _naming_files, settings.input, example=paths[::2], strokes=paths[1::2]
+    )
+    pixels = [load(path).pixels for path in paths]
+    examples = list(zip(pixels[::2], pixels[1::2], strict=True))
+    with naming():
+        read_examples(examples)
+    white = np.uint8(255) if "uint8" in output_format(settings.output).depths else np.float16(1)
+    check_output(settings.output, Picture(np.full((1, 1), white)), image.pixels.shape)
+
+    def work(progress: Progress | None) -> Made:
+        with naming():
+            found = segment(image.pixels, examples)
+        mask = Picture(found.mask * white, image.picture.metadata.for_mask())
+        result = Result(mask.pixels, doubt=found.doubt, notes=(found.summary,))
+        return Made(result, {settings.output: mask})
+
+    return work
+
+
+@prepare.register
 def _draw_basis(settings: DrawBasis, job: Job) -> Work:
     picture = load(settings.input)
     for path in job.outputs:
@@ -210,6 +238,10 @@ def _draw_basis(settings: DrawBasis, job: Job) -> Work:
         return Made(Result(figure.pixels), {settings.output: figure}, files=files)
 
     return work
+
+
+def _given(masks: Iterable[np.ndarray | None]) -> list[np.ndarray]:
+    return [mask for mask in masks if mask is not None]
 
 
 def _companions(settings: WithMaps, picture: Layers) -> dict[str, Layers]:

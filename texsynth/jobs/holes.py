@@ -1,7 +1,11 @@
 """What a fill is to remove from a picture, from its mask and its paint."""
 
+from typing import Any
+
 import numpy as np
 
+import texsynth
+from texsynth.defaults import AUTO
 from texsynth.errors import InputError
 from texsynth.files.reading import read_mask
 from texsynth.jobs.layers import Layers
@@ -12,9 +16,12 @@ _RIM = 2  # Pixels by which a mask is often too tight.
 
 
 def marked(hole: Hole, picture: Layers) -> np.ndarray | None:
-    """True where to fill, or None for the transparent pixels and the voids."""
+    """True where to fill, or None for the transparent pixels and the voids.
+
+    The clutter of an `auto` mask is not among these marks: finding it is part of the work.
+    """
     marks = None
-    if hole.mask:
+    if hole.mask and hole.mask != AUTO:
         marks = read_mask(hole.mask, picture.pixels.shape, picture.name)
         marks = ~marks if hole.invert_mask else marks
         if marks.all():
@@ -43,7 +50,21 @@ def unwanted(hole: Hole, picture: Layers) -> np.ndarray:
     marks, shape = marked(hole, picture), picture.pixels.shape
     marks = ~opaque_pixels(picture.pixels) if marks is None else marks
     marks = ndimage.maximum_filter(marks, [2 * min(hole.grow + _RIM, n) + 1 for n in shape[:2]])
-    return marks | read_mask(hole.avoid, shape, picture.name) if hole.avoid else marks
+    return marks if (avoid := avoided(hole, picture)) is None else marks | avoid
+
+
+def avoided(hole: Hole, picture: Layers) -> np.ndarray | None:
+    if hole.avoid and hole.avoid != AUTO:
+        return read_mask(hole.avoid, picture.pixels.shape, picture.name)
+    return None
+
+
+def with_clutter(marks: np.ndarray | None, mask: str | None, picture: Layers) -> Any:
+    """The `marks`, and the clutter if the `mask` is auto."""
+    if mask != AUTO:
+        return marks
+    clutter = texsynth.find_clutter(picture.pixels)
+    return clutter if marks is None else marks | clutter
 
 
 def _seems_inverted(marks: np.ndarray) -> bool:

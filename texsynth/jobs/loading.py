@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from texsynth.defaults import AUTO
 from texsynth.errors import InputError
 from texsynth.files.colour import in_profile
 from texsynth.files.metadata import Picture
 from texsynth.files.reading import read_mask, read_picture
 from texsynth.files.sides import side_files
-from texsynth.imaging.pictures import Source, size_text
+from texsynth.imaging.pictures import Source, opaque_within, size_text
 from texsynth.jobs.fingerprints import stamp
 from texsynth.jobs.holes import unwanted
 from texsynth.jobs.job import Job
 from texsynth.jobs.layers import Layers
 from texsynth.jobs.settings import Hole, WithSources
-from texsynth.options.values import NO_MASK
+from texsynth.options.values import MASK_OR_NONE, NO_MASK
 
 # The sources of the last job, so that a shared one is decoded once and memory stays flat.
 _recent: dict[Any, Source] = {}
@@ -58,9 +59,17 @@ def usable(picture: Layers, mask: str | None, *maps: Layers) -> np.ndarray | Non
     """Where a mask allows copying and there is data to copy; None for everywhere."""
     shape = picture.picture.pixels.shape
     marks = [~each.picture.void for each in (picture, *maps) if each.picture.void is not None]
-    if mask and mask != NO_MASK:
+    if mask and mask not in MASK_OR_NONE.words:
         marks.append(read_mask(mask, shape, picture.name))
     return np.logical_and.reduce(marks) if marks else None
+
+
+def source_of(pixels: np.ndarray, allowed: np.ndarray | None, *, auto: bool) -> Source:
+    """With `auto`, the task leaves out clutter, so what else is barred travels as zero alpha."""
+    if not auto:
+        return Source(pixels, allowed)
+    is_whole = allowed is None or allowed.all()
+    return Source(pixels if is_whole else opaque_within(pixels, allowed), AUTO)  # type: ignore[arg-type]
 
 
 def _stamps(path: str, mask: str, holes: Sequence[Hole]) -> str:
@@ -76,7 +85,8 @@ def _source(path: str, mask: str, holes: Sequence[Hole], target: Layers) -> Sour
         allowed = clear if allowed is None else allowed & clear
     pixels = _in_profile_of(target, source).pixels
     pixels.flags.writeable = False
-    return Source(pixels, allowed)
+    masks = [mask, *(each for hole in holes for each in (hole.mask, hole.avoid))]
+    return source_of(pixels, allowed, auto=AUTO in masks)
 
 
 def _in_profile_of(like: Layers | None, layers: Layers) -> Layers:

@@ -19,7 +19,7 @@ from texsynth.jobs.lending import settle_inputs
 from texsynth.jobs.places import Places
 from texsynth.jobs.settings import Fill, PictureSettings, WithMaps
 from texsynth.options.schema import Option
-from texsynth.options.values import ARCHIVE, FOLDER, NO_MASK, OUTPUT, READ, WRITTEN, Kind
+from texsynth.options.values import ARCHIVE, FOLDER, OUTPUT, READ, WRITTEN, Kind
 
 NAME = "{name}"
 _SUFFIX = "\0"  # In a template: the input's own suffix, or .png if that would lose anything.
@@ -107,13 +107,18 @@ def _jobs_of(
         helper
         for path, (settings, _) in jobs.items()
         for option in helpers
-        for helper in map(os.path.abspath, settings.values_of(option))
+        for helper in map(os.path.abspath, _helping(settings, option))
         if helper != path
     }
     left_out = helping | results_among(jobs)
     if kept := [job for path, job in jobs.items() if path not in left_out]:
         return kept
     raise InputError(f"found no pictures in {step.input}")
+
+
+def _helping(settings: PictureSettings, option: Option) -> tuple[str, ...]:
+    """The last of each group: an example may be an input, but its strokes are none."""
+    return settings.values_of(option)[option.kind.arity - 1 :: option.kind.arity]
 
 
 def _masked_sources(step: PictureSettings, jobs: Sequence[Any], places: Places) -> list[Fill]:
@@ -157,8 +162,10 @@ def _filler(option: Option, template: str, places: Places) -> Filler:
         return lambda name, suffix: [
             template.replace(_SUFFIX, lossless_suffix(suffix)).replace(NAME, name)
         ]
+    if template in option.kind.words:
+        return lambda name, suffix: [template]
     wild = is_wild(template)
-    folder = template != NO_MASK and not is_picture(template) and places.is_folder(template)
+    folder = not is_picture(template) and places.is_folder(template)
     if not (wild or folder):
         return lambda name, suffix: [template.replace(NAME, name)]
 

@@ -5,11 +5,12 @@ from dataclasses import MISSING, dataclass, replace
 from typing import Any, Self
 
 from texsynth import defaults
-from texsynth.defaults import Tiling
+from texsynth.defaults import AUTO, Tiling
+from texsynth.files.finding import is_wild
 from texsynth.options import values
 from texsynth.options.schema import Settings, option
 from texsynth.options.shared import WithQuality
-from texsynth.options.values import FLAG, INPUT, MASK_OR_NONE, OUTPUT, choice, whole, within
+from texsynth.options.values import FLAG, INPUT, MASK, MASK_OR_NONE, OUTPUT, choice, whole, within
 
 _WINDOW_HELP = "Side of the matched windows. By default it suits the picture."
 
@@ -32,7 +33,10 @@ class PictureSettings(Settings):
 class WithSources(WithQuality, PictureSettings):
     source: tuple[str, ...] = option(INPUT, "Another photograph to copy from.", ())
     source_mask: tuple[str, ...] = option(
-        MASK_OR_NONE, "White where a source may be copied: one for each source, or 'none'.", ()
+        MASK_OR_NONE,
+        "White where a source may be copied: one for each source, or 'none'. "
+        "With 'auto', all but its clutter.",
+        (),
     )
     source_points: tuple[values.PointPairs, ...] = option(
         values.POINT_PAIRS,
@@ -41,6 +45,10 @@ class WithSources(WithQuality, PictureSettings):
         (),
         passed=False,
     )
+
+    def __post_init__(self) -> None:
+        if self.source and set(self.source_mask) == {AUTO}:  # One serves all that a pattern finds.
+            object.__setattr__(self, "source_mask", (AUTO,) * len(self.source))
 
     def conflict(self) -> str | None:
         if self.source_mask and len(self.source_mask) != len(self.source):
@@ -118,12 +126,12 @@ class Hole:
     avoid: str | None
 
     def paths(self) -> list[str]:
-        return [path for path in (self.mask, self.avoid) if path]
+        return [path for path in (self.mask, self.avoid) if path and path != AUTO]
 
     def with_paths(self, change: Callable[[str], str]) -> Self:
-        return replace(
-            self, mask=self.mask and change(self.mask), avoid=self.avoid and change(self.avoid)
-        )
+        changed: dict[str | None, str] = {path: change(path) for path in self.paths()}
+        mask, avoid = (changed.get(path, path) for path in (self.mask, self.avoid))
+        return replace(self, mask=mask, avoid=avoid)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,12 +144,16 @@ class Fill(WithMaps, WithSources):
     \b
     Examples:
       texsynth fill street.jpg --mask van.png --grow 3 -o clean.png
-      texsynth fill facades/ --mask masks/ -o filled/ --jobs 4
+      texsynth fill facades/ --mask auto -o filled/ --jobs 4
     """
 
     task = "fill"
 
-    mask: str | None = option(INPUT, "White, or painted on a transparent layer, where to fill.")
+    mask: str | None = option(
+        MASK,
+        "White, or painted on a transparent layer, where to fill. "
+        "With 'auto', the plants, vehicles, people and poles.",
+    )
     invert_mask: bool | None = option(
         values.SWITCH,
         "Fill where the mask is black or transparent, or else confirm a mask that seems inverted.",
@@ -153,7 +165,7 @@ class Fill(WithMaps, WithSources):
         passed=False,
     )
     grow: int = option(whole(0), "Widen the hole by this many pixels.", defaults.GROW)
-    avoid: str | None = option(INPUT, "A mask of what must never be copied.")
+    avoid: str | None = option(MASK, "A mask of what must never be copied, or 'auto' for clutter.")
     corners: tuple[tuple[float, float], ...] | None = option(
         values.CORNERS, "A rectangle on a facade in perspective, clockwise from its top left."
     )
@@ -169,6 +181,8 @@ class Fill(WithMaps, WithSources):
     def conflict(self) -> str | None:
         if self.invert_mask and not self.mask:
             return "{invert_mask} needs {mask}"
+        if self.invert_mask and self.mask == AUTO:
+            return "{invert_mask} would fill all but the clutter: leave it out with {mask} auto"
         if self.also and self.source:
             return "give {also} or {source}, not both: a source has no maps to copy from"
         return super().conflict()
@@ -194,7 +208,10 @@ class Synthesize(WithQuality, WithMaps):
         values.SIZE, "Width and height of the result.", MISSING, passed="shape"
     )
     mask: tuple[str, ...] = option(
-        MASK_OR_NONE, "White where an example may be copied: one for each example, or 'none'.", ()
+        MASK_OR_NONE,
+        "White where an example may be copied: one for each example, or 'none'. "
+        "With 'auto', all but its clutter.",
+        (),
     )
     tileable: bool | Tiling = option(
         values.TILING,
@@ -240,6 +257,34 @@ class Retarget(WithMaps):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FindClutter(PictureSettings):
+    """Mark the plants, vehicles, people and poles.
+
+    The mask is white on them, with enough margin for `texsynth fill`. The first run downloads
+    DINOv2-small (88 MB), unless TEXSYNTH_WEIGHTS names a folder that holds it.
+
+    \b
+    Examples:
+      texsynth mask street.jpg -o clutter.png
+      texsynth mask roofs/ --example roofs/1.jpg strokes.png -o masks/
+    """
+
+    task = "mask"
+
+    example: tuple[str, ...] = option(
+        values.EXAMPLE,
+        "Learn from strokes over a picture: red or white on what to mark, "
+        "and green, blue or black on what to keep.",
+        (),
+    )
+
+    def conflict(self) -> str | None:
+        if len(self.example) % 2 or any(map(is_wild, self.example)):
+            return "give each {example} as one picture and its strokes, with no pattern"
+        return super().conflict()
+
+
+@dataclass(frozen=True, kw_only=True)
 class DrawBasis(PictureSettings):
     """Draw a picture's eigenpatches and their spectrum.
 
@@ -265,5 +310,6 @@ class DrawBasis(PictureSettings):
 
 
 TASKS: dict[str, type[PictureSettings]] = {
-    settings.task: settings for settings in (SuperResolve, Fill, Synthesize, Retarget, DrawBasis)
+    settings.task: settings
+    for settings in (SuperResolve, Fill, FindClutter, Synthesize, Retarget, DrawBasis)
 }

@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import functools
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, dataclass
 from datetime import date
@@ -37,6 +38,9 @@ class Option:
     def parse(self, value: Any, spelt: str) -> Any:
         if self.many:
             values = value if isinstance(value, list | tuple) else [value]
+            if self.kind.arity > 1:  # The groups are kept end to end.
+                groups = (each if isinstance(each, list | tuple) else [each] for each in values)
+                values = list(itertools.chain(*groups))
             return tuple(self._parse_one(item, spelt) for item in values)
         return self._parse_one(value, spelt)
 
@@ -130,8 +134,8 @@ class Settings:
         return value if option.many else (value,) if value else ()
 
     def paths(self, kinds: tuple[Kind, ...]) -> list[Any]:
-        options = self.path_options(kinds)
-        return [path for option in options for path in self.values_of(option) if path != NO_MASK]
+        given = ((each, path) for each in self.path_options(kinds) for path in self.values_of(each))
+        return [path for option, path in given if path not in option.kind.words]
 
     def with_paths(
         self, change: Callable[[Any], Any], kinds: tuple[Kind, ...] = READ + WRITTEN
@@ -139,6 +143,6 @@ class Settings:
         changed: dict[str, Any] = {}
         for option in self.path_options(kinds):
             if paths := self.values_of(option):
-                paths = tuple(p if option.many and p == NO_MASK else change(p) for p in paths)
+                paths = tuple(p if p in option.kind.words else change(p) for p in paths)
                 changed[option.name] = paths if option.many else paths[0]
         return type(self)(**vars(self) | changed)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
-from texsynth.defaults import MAX_PIXELS, MAX_SCALE, MIN_SCALE, Tiling
+from texsynth.defaults import AUTO, MAX_PIXELS, MAX_SCALE, MIN_SCALE, Tiling
 
 NO_MASK = "none"  # Holds the place of a picture without a mask among others that have one.
 
@@ -29,6 +29,8 @@ class Kind:
     parse: Callable[[Any], Any]
     span: str = field(default="", kw_only=True)  # Its range, for the help.
     takes: tuple[type, ...] = (str, int, float)  # From YAML. All but a dict is parsed as its text.
+    words: tuple[str, ...] = ()  # Of a path: values that name no file.
+    arity: int = 1  # Values that are given together.
 
 
 def _require(condition: object) -> None:
@@ -139,11 +141,15 @@ def _count_or_share(text: str) -> float:
 _TEXT, _LIST = (str,), (str, int, float, list)
 
 INPUT = Kind("FILE", "the path of a picture", _path, _TEXT)
-MASK_OR_NONE = Kind("FILE", f"the path of a mask, or {NO_MASK}", _path, _TEXT)
+MASK = Kind("FILE|auto", f"the path of a mask, or {AUTO}", _path, _TEXT, (AUTO,))
+MASK_OR_NONE = Kind(
+    "FILE|auto", f"the path of a mask, {AUTO} or {NO_MASK}", _path, _TEXT, (AUTO, NO_MASK)
+)
+EXAMPLE = Kind("PICTURE STROKES", "the paths of a picture and its strokes", _path, _TEXT, arity=2)
 OUTPUT = Kind("FILE", "the path of a picture", _path, _TEXT)
 ARCHIVE = Kind("FILE", "the path of an .npz file", _path, _TEXT)
 FOLDER = Kind("DIR", "the path of a folder", _path, _TEXT)
-READ, WRITTEN = (INPUT, MASK_OR_NONE), (OUTPUT, ARCHIVE, FOLDER)
+READ, WRITTEN = (INPUT, MASK, MASK_OR_NONE, EXAMPLE), (OUTPUT, ARCHIVE, FOLDER)
 
 FLAG = Kind("", "true or false", _flag)
 SWITCH = Kind("", "true or false", _flag)  # A flag with a --no- form, and None if neither is given.

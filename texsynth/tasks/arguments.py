@@ -7,7 +7,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from texsynth.defaults import Quality, Tiling
+from texsynth.defaults import AUTO, Quality, Tiling
 from texsynth.errors import InputError
 from texsynth.imaging.masks import as_mask
 from texsynth.imaging.pictures import ImageLike, Source, alpha_of, as_array, check_size, full_scale
@@ -69,12 +69,20 @@ def opaque_pixels(image: np.ndarray) -> np.ndarray:
     return np.ones(image.shape[:2], bool) if alpha is None else alpha > full_scale(image.dtype) / 2
 
 
+def is_auto(mask: object) -> bool:
+    return isinstance(mask, str) and mask == AUTO
+
+
 def read_source(given: ImageLike | Source, name: str) -> tuple[np.ndarray, np.ndarray]:
     """Its samples, uncopied, and where they may be copied from."""
     source = given if isinstance(given, Source) else Source(given)
     image = as_array(source.image, name)
     usable = opaque_pixels(image)
-    if source.mask is not None:
+    if is_auto(source.mask):
+        from texsynth.tasks.mask import find_clutter  # Slow to import, and it imports this file.
+
+        usable &= ~find_clutter(image)
+    elif source.mask is not None:
         usable &= as_mask(source.mask, image.shape, f"the mask of {name}")
     return image, usable
 
