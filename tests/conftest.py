@@ -32,15 +32,16 @@ def green_is_clutter(monkeypatch):
 
     def features(rgb, weights, depths):
         seen.append(rgb.shape)
-        colours = rgb.reshape(len(rgb) // 14, 14, -1, 14, 3).mean(axis=(1, 3))
-        return np.tile(np.dstack([colours - 0.5, np.full_like(colours[..., 0], 0.1)]), len(depths))
+        patches = rgb.reshape(len(rgb) // 14, 14, -1, 14, 3)
+        has_green = (patches[..., 1] > patches[..., ::2].max(axis=-1) + 0.2).any(axis=(1, 3))
+        return np.tile(np.dstack([patches.mean(axis=(1, 3)) - 0.5, has_green]), len(depths))
 
-    scores = np.float32([(0, 0), (0, -9), (0, -9), (40, -4), (0, -20), (0, -20), (0, -20)])
+    scores = np.float32([(0, 0), (0, -9), (0, -9), (18, -9), (0, -20), (0, -20), (0, -20)])
     scores = scores.repeat(classifier.CELLS**2, axis=0)
     weights = {
         "mean": 0,
         "spread": 1,
-        "reduce.weight": np.float32([-0.5, 1, -0.5, 0, 0, 0, 0, 0]),
+        "reduce.weight": np.float32([0, 0, 0, 1, 0, 0, 0, 0]),
         "reduce.bias": np.zeros(1, np.float32),
         "context.weight": np.zeros(9, np.float32),
         "context.bias": np.zeros(1, np.float32),

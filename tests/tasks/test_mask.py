@@ -27,8 +27,8 @@ def street(facade, left=60, blue_left=150):
 
 
 def assert_outlines(mask, truth):
-    assert mask[truth].mean() > 0.97
-    assert mask.sum() < 1.35 * truth.sum()
+    assert mask[truth].mean() > 0.995
+    assert mask.sum() < 1.45 * truth.sum()
 
 
 @pytest.mark.parametrize(
