@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from texsynth.synthesis.result import Result
     from texsynth.tasks.fill import fill_holes
     from texsynth.tasks.mask import find_clutter
+    from texsynth.tasks.rectify import rectify
     from texsynth.tasks.retarget import retarget
     from texsynth.tasks.superres import super_resolve
     from texsynth.tasks.texture import synthesize
@@ -19,6 +20,7 @@ __all__ = [
     "Source",
     "fill_holes",
     "find_clutter",
+    "rectify",
     "retarget",
     "super_resolve",
     "synthesize",
@@ -31,6 +33,7 @@ _HOMES = {
     "Source": "imaging.pictures",
     "fill_holes": "tasks.fill",
     "find_clutter": "tasks.mask",
+    "rectify": "tasks.rectify",
     "retarget": "tasks.retarget",
     "super_resolve": "tasks.superres",
     "synthesize": "tasks.texture",

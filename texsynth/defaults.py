@@ -20,3 +20,5 @@ CHANGES = range(-1000, 1001)  # Of bays or floors: more is a size in pixels, giv
 MIN_SCALE = 1.25
 MAX_SCALE = 8.0
 MAX_PIXELS = 20_000**2  # Of any input or result; room for a 16384² atlas with margins.
+FOCAL_LENGTHS = (8.0, 1200.0)  # Millimetres on 35 mm film.
+ASPECTS = (0.01, 100.0)  # Of a wall: its width over its height.

@@ -10,9 +10,9 @@ import texsynth
 from texsynth.files.colour import in_profile
 from texsynth.files.reading import read_picture
 from texsynth.files.writing import write_picture
+from texsynth.jobs.common_settings import Hole
 from texsynth.jobs.holes import marked
 from texsynth.jobs.loading import load
-from texsynth.jobs.settings import Hole
 
 
 def read(name):

@@ -12,7 +12,8 @@ from texsynth.defaults import Tiling
 from texsynth.errors import InputError
 from texsynth.experiments.settings import PAPER, Evaluate, Study
 from texsynth.files.finding import bundled
-from texsynth.jobs.settings import TASKS, PictureSettings
+from texsynth.jobs.common_settings import PictureSettings
+from texsynth.jobs.settings import TASKS
 from texsynth.options.schema import Option, unknown
 from texsynth.options.values import FLAG, READ, SWITCH, TILING, WRITTEN
 

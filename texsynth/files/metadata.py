@@ -1,5 +1,6 @@
 """What a file says about its pixels, kept true when a task changes them."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -8,6 +9,7 @@ import numpy as np
 
 from texsynth.files.exif import Dpi, Exif
 from texsynth.files.georeference import Georeference
+from texsynth.imaging.lens import FOCAL_TAGS
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ class Metadata:
     def unplaced(self) -> Self:
         """For pixels that no longer lie where the file's did."""
         return replace(self, georeference=self.georeference.dropped())
+
+    def rectified(self) -> Self:
+        """For a view that no lens took, whose pixels have another size."""
+        exif = functools.reduce(Exif.without, FOCAL_TAGS, self.exif)
+        return replace(self.unplaced(), exif=exif, dpi=None)
 
     def for_mask(self) -> Self:
         """For a mask over the picture: where it lies and who to credit, but nothing of colour."""

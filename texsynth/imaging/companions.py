@@ -19,12 +19,7 @@ class Companion:
     @classmethod
     def of(cls, image: ImageLike, known: np.ndarray, name: str) -> Self:
         samples = as_array(image, name)
-        if samples.shape[:2] != known.shape:
-            raise InputError(
-                f"is {size_text(samples.shape)} but its picture is "
-                f"{size_text(known.shape)}: make the map the same size",
-                name,
-            )
+        check_map_size(samples.shape, known.shape, name)
         return cls(samples, Encoding.of(samples, name, known, is_map=True))
 
     @property
@@ -35,6 +30,15 @@ class Companion:
         """(..., channels) floats as samples."""
         samples = self.encoding.encode(values)
         return samples if self.samples.ndim == 3 else samples[..., 0]
+
+
+def check_map_size(shape: tuple[int, ...], picture: tuple[int, ...], name: str) -> None:
+    if shape[:2] != picture[:2]:
+        raise InputError(
+            f"is {size_text(shape)} but its picture is {size_text(picture)}: "
+            "make the map the same size",
+            name,
+        )
 
 
 def split_among(companions: list[Companion], values: np.ndarray) -> list[np.ndarray]:

@@ -1,12 +1,10 @@
 """How each task is called: its files are read and checked first, and the work is a step apart."""
 
-import contextlib
 import functools
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,35 +15,34 @@ from texsynth.files.atomic import check_writable
 from texsynth.files.formats import output_format
 from texsynth.files.metadata import Metadata, Picture
 from texsynth.files.writing import check_output
+from texsynth.imaging.lens import equivalent_focal_length
 from texsynth.imaging.pictures import Encoding, alpha_of, colour_of
+from texsynth.jobs.calling import (
+    Made,
+    Work,
+    check_outputs,
+    companions_of,
+    maps_of,
+    naming_files,
+    rebuilt,
+    with_named_sources,
+)
+from texsynth.jobs.common_settings import PictureSettings
 from texsynth.jobs.holes import avoided, marked, with_clutter
 from texsynth.jobs.job import Job, Progress
-from texsynth.jobs.layers import Layers, Planes
+from texsynth.jobs.layers import Layers
 from texsynth.jobs.loading import load, load_map, load_sources, source_of, usable
 from texsynth.jobs.settings import (
     DrawBasis,
     Fill,
     FindClutter,
-    PictureSettings,
+    Rectify,
     Retarget,
     SuperResolve,
     Synthesize,
-    WithMaps,
 )
 from texsynth.options.values import NO_MASK
 from texsynth.synthesis.result import Result
-
-
-@dataclass(frozen=True)
-class Made:
-    result: Result
-    pictures: dict[str, Picture]  # By path, as are the rest.
-    stages: dict[str, Picture] = field(default_factory=dict)
-    files: dict[str, bytes] = field(default_factory=dict)
-    hole: np.ndarray | None = None
-
-
-Work = Callable[[Progress | None], Made]
 
 
 @functools.singledispatch
@@ -57,19 +54,19 @@ def prepare(settings: PictureSettings, job: Job) -> Work:
 @prepare.register
 def _super_resolve(settings: SuperResolve, job: Job) -> Work:
     low = load(settings.input)
-    outputs = {settings.output: low, **_companions(settings, low)}
+    outputs = {settings.output: low, **companions_of(settings, low)}
     least = tuple(int(side * (settings.scale or 1)) for side in low.pixels.shape[:2])
-    _check_outputs(outputs, settings.size or least)
+    check_outputs(outputs, settings.size or least)
     if settings.confidence:
         check_output(
             settings.confidence, Picture(np.zeros((1, 1), np.uint8)), settings.size or least
         )
     sources = load_sources(settings, job, low)
     views = [load(path, like=low).pixels for path in settings.view]
-    names, maps = _maps(outputs.values())
+    names, maps = maps_of(outputs.values())
 
     def work(progress: Progress | None) -> Made:
-        with _naming_files(settings.input, source=settings.source, view=settings.view, map=names):
+        with naming_files(settings.input, source=settings.source, view=settings.view, map=names):
             result = texsynth.super_resolve(
                 low.pixels,
                 sources,
@@ -78,10 +75,10 @@ def _super_resolve(settings: SuperResolve, job: Job) -> Work:
                 progress=progress,
                 **settings.arguments(),
             )
-        pictures = _rebuilt(outputs, result, Layers.enlarged)
+        pictures = rebuilt(outputs, result, Layers.enlarged)
         if settings.confidence and result.confidence is not None:
             pictures[settings.confidence] = Picture(result.confidence)
-        return Made(_with_named_sources(result, settings.source), pictures)
+        return Made(with_named_sources(result, settings.source), pictures)
 
     return work
 
@@ -93,14 +90,15 @@ def _fill(settings: Fill, job: Job) -> Work:
     only_alpha = hole is None and settings.mask != AUTO
     if only_alpha and alpha_of(image.pixels) is None:
         raise InputError(f"{settings.input} has no transparent pixels: give --mask or --hole-color")
-    like = replace(given, pixels=colour_of(given.pixels)) if only_alpha else given
+    ends_opaque = only_alpha or settings.transparent
+    like = replace(given, pixels=colour_of(given.pixels)) if ends_opaque else given
     check_output(settings.output, like)
     if settings.debug_dir:
         check_writable(os.path.join(settings.debug_dir, "stage.png"))
-    companions = _companions(settings, image)
-    _check_outputs(companions, given.pixels.shape)
+    companions = companions_of(settings, image)
+    check_outputs(companions, given.pixels.shape)
     outputs = {settings.output: image, **companions}
-    names, maps = _maps(outputs.values(), lambda layers: layers.planes_to_fill)
+    names, maps = maps_of(outputs.values(), lambda layers: layers.planes_to_fill)
     barred = [avoided(settings.hole, image), *(each.picture.void for each in companions.values())]
     avoid = functools.reduce(np.logical_or, some) if (some := _given(barred)) else None
     sources = load_sources(settings, job, image)
@@ -115,7 +113,7 @@ def _fill(settings: Fill, job: Job) -> Work:
             **settings.arguments(),
         )
         trace = bool(settings.debug_dir)
-        with _naming_files(settings.input, source=settings.source, map=names):
+        with naming_files(settings.input, source=settings.source, map=names):
             result = fill(
                 sources=sources, also=[] if sources else maps, trace=trace, progress=progress
             )
@@ -130,8 +128,8 @@ def _fill(settings: Fill, job: Job) -> Work:
             os.path.join(settings.debug_dir or "", f"{name}.png"): Picture(stage)
             for name, stage in result.stages.items()
         }
-        pictures = _rebuilt(outputs, result, Layers.filled)
-        return Made(_with_named_sources(result, settings.source), pictures, stages, hole=filled)
+        pictures = rebuilt(outputs, result, Layers.filled)
+        return Made(with_named_sources(result, settings.source), pictures, stages, hole=filled)
 
     return work
 
@@ -145,7 +143,7 @@ def _synthesize(settings: Synthesize, job: Job) -> Work:
         for number, picture in enumerate(pictures)
     ]
     outputs = dict(zip((settings.output, *settings.also_output), sets[0], strict=True))
-    _check_outputs(outputs, settings.size)
+    check_outputs(outputs, settings.size)
     for own in sets[1:]:
         for layers, like in zip(own, sets[0], strict=True):
             if len(layers.planes) != len(like.planes):
@@ -156,18 +154,18 @@ def _synthesize(settings: Synthesize, job: Job) -> Work:
         source_of(picture.pixels, usable(picture, mask, *own), auto=mask == AUTO)
         for (picture, *own), mask in zip(sets, settings.mask or [NO_MASK] * count, strict=True)
     ]
-    names, maps = zip(*map(_maps, sets), strict=True)
+    names, maps = zip(*map(maps_of, sets), strict=True)
     by_kind = [name for kind in zip(*names, strict=True) for name in kind]
 
     def work(progress: Progress | None) -> Made:
-        with _naming_files(settings.input, example=[each.name for each in pictures], map=by_kind):
+        with naming_files(settings.input, example=[each.name for each in pictures], map=by_kind):
             result = texsynth.synthesize(
                 examples,
                 also=list(zip(*maps, strict=True)),
                 progress=progress,
                 **settings.arguments(),
             )
-        return Made(result, _rebuilt(outputs, result, Layers.grown))
+        return Made(result, rebuilt(outputs, result, Layers.grown))
 
     return work
 
@@ -175,16 +173,16 @@ def _synthesize(settings: Synthesize, job: Job) -> Work:
 @prepare.register
 def _retarget(settings: Retarget, job: Job) -> Work:
     image = load(settings.input)
-    outputs = {settings.output: image, **_companions(settings, image)}
-    _check_outputs(outputs, settings.size or (1, 1))
-    names, maps = _maps(outputs.values(), lambda layers: layers.planes_to_fill)
+    outputs = {settings.output: image, **companions_of(settings, image)}
+    check_outputs(outputs, settings.size or (1, 1))
+    names, maps = maps_of(outputs.values(), lambda layers: layers.planes_to_fill)
 
     def work(progress: Progress | None) -> Made:
-        with _naming_files(settings.input, map=names):
+        with naming_files(settings.input, map=names):
             result = texsynth.retarget(
                 image.pixels, also=maps, progress=progress, **settings.arguments()
             )
-        return Made(result, _rebuilt(outputs, result, Layers.moved))
+        return Made(result, rebuilt(outputs, result, Layers.moved))
 
     return work
 
@@ -195,7 +193,7 @@ def _find_clutter(settings: FindClutter, job: Job) -> Work:
 
     image, paths = load(settings.input), settings.example
     naming = functools.partial(
-        _naming_files, settings.input, example=paths[::2], strokes=paths[1::2]
+        naming_files, settings.input, example=paths[::2], strokes=paths[1::2]
     )
     pixels = [load(path).pixels for path in paths]
     examples = list(zip(pixels[::2], pixels[1::2], strict=True))
@@ -215,6 +213,25 @@ def _find_clutter(settings: FindClutter, job: Job) -> Work:
 
 
 @prepare.register
+def _rectify(settings: Rectify, job: Job) -> Work:
+    image = load(settings.input)
+    outputs = {settings.output: image, **companions_of(settings, image)}
+    check_outputs(outputs, (1, 1))
+    names, maps = maps_of(outputs.values(), lambda layers: layers.planes_to_fill)
+    tags = {tag: entry.value for tag, entry in image.picture.metadata.exif.camera.items()}
+    lens = settings.focal_length or equivalent_focal_length(tags, image.pixels.shape)
+
+    def work(progress: Progress | None) -> Made:
+        with naming_files(settings.input, map=names):
+            result = texsynth.rectify(
+                image.pixels, also=maps, focal_length=lens, **settings.arguments()
+            )
+        return Made(result, rebuilt(outputs, result, Layers.rectified))
+
+    return work
+
+
+@prepare.register
 def _draw_basis(settings: DrawBasis, job: Job) -> Work:
     picture = load(settings.input)
     for path in job.outputs:
@@ -224,7 +241,7 @@ def _draw_basis(settings: DrawBasis, job: Job) -> Work:
     def work(progress: Progress | None) -> Made:
         from texsynth.experiments.eigenpatches import draw_basis  # Matplotlib is slow to import.
 
-        with _naming_files(settings.input):
+        with naming_files(settings.input):
             basis = texsynth.subwindow.pca(
                 Encoding.of(colour, "it", mask).decode(colour), weights=mask, **settings.arguments()
             )
@@ -242,57 +259,3 @@ def _draw_basis(settings: DrawBasis, job: Job) -> Work:
 
 def _given(masks: Iterable[np.ndarray | None]) -> list[np.ndarray]:
     return [mask for mask in masks if mask is not None]
-
-
-def _companions(settings: WithMaps, picture: Layers) -> dict[str, Layers]:
-    """A picture's maps, by the paths of their results."""
-    pairs = zip(settings.also, settings.also_output, strict=True)
-    return {to: load_map(path, picture) for path, to in pairs}
-
-
-def _maps(
-    pictures: Iterable[Layers], planes: Callable[[Layers], Any] = lambda layers: layers.planes
-) -> tuple[list[str], list[np.ndarray]]:
-    """Every plane but the first picture's own pixels: the names of their files, and the planes."""
-    named = [(layers.name, plane) for layers in pictures for plane in planes(layers)][1:]
-    return [name for name, _ in named], [plane for _, plane in named]
-
-
-def _rebuilt(
-    outputs: dict[str, Layers], result: Result, rebuild: Callable[[Layers, Planes], Picture]
-) -> dict[str, Picture]:
-    planes = iter((result.image, *result.maps))
-    return {path: rebuild(layers, planes) for path, layers in outputs.items()}
-
-
-def _check_outputs(outputs: dict[str, Layers], shape: tuple[int, ...]) -> None:
-    for path, layers in outputs.items():
-        check_output(path, layers.picture, shape)
-
-
-@contextlib.contextmanager
-def _naming_files(picture: str, **paths: Sequence[str]) -> Iterator[None]:
-    """A task knows only arrays, and numbers those of each kind, but errors should name files."""
-    names: dict[str | None, str] = {
-        f"{kind} {number}": f"{kind} {path}"
-        for kind in paths
-        for number, path in enumerate(paths[kind], 1)
-    }
-    try:
-        yield
-    except InputError as error:
-        named = InputError(error.problem, names.get(error.subject, error.subject))
-        raise InputError(f"{picture}: {named}") from error
-
-
-def _with_named_sources(result: Result, paths: Sequence[str]) -> Result:
-    """A note tells of at most one source, by its number."""
-
-    def named(note: str) -> str:
-        for number, path in reversed(list(enumerate(paths, 1))):  # 12 before 1.
-            for word in "Source", "source":
-                if f"{word} {number}" in note:
-                    return note.replace(f"{word} {number}", f"{word} {path}")
-        return note
-
-    return replace(result, notes=tuple(map(named, result.notes)))

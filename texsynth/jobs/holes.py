@@ -8,8 +8,9 @@ import texsynth
 from texsynth.defaults import AUTO
 from texsynth.errors import InputError
 from texsynth.files.reading import read_mask
+from texsynth.imaging.pictures import alpha_of
+from texsynth.jobs.common_settings import Hole
 from texsynth.jobs.layers import Layers
-from texsynth.jobs.settings import Hole
 from texsynth.tasks.arguments import opaque_pixels
 
 _RIM = 2  # Pixels by which a mask is often too tight.
@@ -40,6 +41,12 @@ def marked(hole: Hole, picture: Layers) -> np.ndarray | None:
         lossy = picture.picture.metadata.lossy
         painted = painted_hole(picture.pixels, hole.hole_color, lossy=lossy)
         marks = painted if marks is None else marks | painted
+    if hole.transparent:
+        from texsynth.tasks.fill.erased import with_soft_edge
+
+        unseen, alpha = ~opaque_pixels(picture.pixels), alpha_of(picture.pixels)
+        unseen = unseen if alpha is None else with_soft_edge(unseen, alpha)
+        marks = unseen if marks is None else marks | unseen
     return marks
 
 

@@ -7,8 +7,8 @@ from typing import Literal, Self
 
 from texsynth.experiments.settings import Study
 from texsynth.files import sides
+from texsynth.jobs.common_settings import Hole, PictureSettings
 from texsynth.jobs.fingerprints import Fingerprint
-from texsynth.jobs.settings import Hole, PictureSettings
 
 Progress = Callable[[float], None]
 Step = PictureSettings | Study  # An entry of a config. Its paths may be patterns.

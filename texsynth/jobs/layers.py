@@ -90,6 +90,13 @@ class Layers:
     def grown(self, results: Planes) -> Picture:
         return self._stored([next(results) for _ in self.planes], self.picture.metadata.anonymous())
 
+    def rectified(self, results: Planes) -> Picture:
+        """From `planes_to_fill`. What is unseen is a void if the file has such, or transparent."""
+        given = self.picture
+        if given.void is not None:
+            return replace(self.moved(results), metadata=given.metadata.rectified())
+        return self._stored([next(results) for _ in self.planes], given.metadata.rectified(), True)
+
     def moved(self, results: Planes) -> Picture:
         """From `planes_to_fill` that were rearranged. A void goes wherever its pixels went."""
         planes, given = [next(results) for _ in self.planes], self.picture
@@ -99,10 +106,12 @@ class Layers:
         void = next(results) > 127 if self.is_map else ~opaque_pixels(planes[0])
         return self._with_void(picture, void, tuple(np.argwhere(given.void)[0]))
 
-    def _stored(self, planes: list[np.ndarray], metadata: Metadata) -> Picture:
+    def _stored(
+        self, planes: list[np.ndarray], metadata: Metadata, new_alpha: bool = False
+    ) -> Picture:
         given = self.picture
         pixels, *bands = planes
-        if alpha_of(given.pixels) is None:
+        if alpha_of(given.pixels) is None and not new_alpha:
             pixels = colour_of(pixels).reshape(pixels.shape[:2] + given.pixels.shape[2:])
         stored = (_as_type(band, like.dtype) for band, like in zip(bands, given.bands, strict=True))
         return Picture(_as_type(pixels, given.pixels.dtype), metadata, tuple(stored))

@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from texsynth.experiments.settings import Study
+from texsynth.jobs.common_settings import Hole, WithSources
 from texsynth.jobs.identity import Identifier
 from texsynth.jobs.job import Job
-from texsynth.jobs.settings import Fill, Hole, WithSources
+from texsynth.jobs.settings import Fill
 from texsynth.options.values import READ
 
 

@@ -13,11 +13,11 @@ from texsynth.files.metadata import Picture
 from texsynth.files.reading import read_mask, read_picture
 from texsynth.files.sides import side_files
 from texsynth.imaging.pictures import Source, opaque_within, size_text
+from texsynth.jobs.common_settings import Hole, WithSources
 from texsynth.jobs.fingerprints import stamp
 from texsynth.jobs.holes import unwanted
 from texsynth.jobs.job import Job
 from texsynth.jobs.layers import Layers
-from texsynth.jobs.settings import Hole, WithSources
 from texsynth.options.values import MASK_OR_NONE, NO_MASK
 
 # The sources of the last job, so that a shared one is decoded once and memory stays flat.

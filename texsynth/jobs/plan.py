@@ -11,13 +11,14 @@ from texsynth.errors import InputError
 from texsynth.experiments.settings import Study
 from texsynth.files.finding import Pattern, is_picture, is_wild
 from texsynth.files.formats import lossless_suffix, output_format
+from texsynth.jobs.common_settings import PictureSettings, WithMaps
 from texsynth.jobs.conflicts import link_and_check
 from texsynth.jobs.history import REPORT_ENDING, History
 from texsynth.jobs.identity import identifier
 from texsynth.jobs.job import Job, Step
 from texsynth.jobs.lending import settle_inputs
 from texsynth.jobs.places import Places
-from texsynth.jobs.settings import Fill, PictureSettings, WithMaps
+from texsynth.jobs.settings import Fill
 from texsynth.options.schema import Option
 from texsynth.options.values import ARCHIVE, FOLDER, OUTPUT, READ, WRITTEN, Kind
 

@@ -1,82 +1,18 @@
 """Every option of every task. Commands and configs are both made from these classes."""
 
-from collections.abc import Callable
-from dataclasses import MISSING, dataclass, replace
-from typing import Any, Self
+from dataclasses import MISSING, dataclass
+from typing import Any
 
 from texsynth import defaults
 from texsynth.defaults import AUTO, Tiling
 from texsynth.files.finding import is_wild
+from texsynth.jobs.common_settings import Hole, PictureSettings, WithMaps, WithSources
 from texsynth.options import values
-from texsynth.options.schema import Settings, option
+from texsynth.options.schema import option
 from texsynth.options.shared import WithQuality
 from texsynth.options.values import FLAG, INPUT, MASK, MASK_OR_NONE, OUTPUT, choice, whole, within
 
 _WINDOW_HELP = "Side of the matched windows. By default it suits the picture."
-
-
-@dataclass(frozen=True, kw_only=True)
-class PictureSettings(Settings):
-    input: str = option(INPUT, "A picture, a folder or a pattern.", MISSING, flag="IMAGE")
-    output: str = option(
-        OUTPUT, "The result; its suffix sets the format. For many pictures, a folder.", MISSING
-    )
-    overwrite: bool = option(
-        FLAG,
-        "Allow replacing an input, or a file that is not an unchanged result.",
-        False,
-        passed=False,
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class WithSources(WithQuality, PictureSettings):
-    source: tuple[str, ...] = option(INPUT, "Another photograph to copy from.", ())
-    source_mask: tuple[str, ...] = option(
-        MASK_OR_NONE,
-        "White where a source may be copied: one for each source, or 'none'. "
-        "With 'auto', all but its clutter.",
-        (),
-    )
-    source_points: tuple[values.PointPairs, ...] = option(
-        values.POINT_PAIRS,
-        "Where a source lies, if it is not found: four or more pairs, in the source = in IMAGE. "
-        "One for each source, or 'none'.",
-        (),
-        passed=False,
-    )
-
-    def __post_init__(self) -> None:
-        if self.source and set(self.source_mask) == {AUTO}:  # One serves all that a pattern finds.
-            object.__setattr__(self, "source_mask", (AUTO,) * len(self.source))
-
-    def conflict(self) -> str | None:
-        if self.source_mask and len(self.source_mask) != len(self.source):
-            return "give one {source_mask} for each {source}, with none for those that have none"
-        if self.source_points and len(self.source_points) != len(self.source):
-            return "give one {source_points} for each {source}, with none for those that have none"
-        return super().conflict()
-
-
-@dataclass(frozen=True, kw_only=True)
-class WithMaps(PictureSettings):
-    also: tuple[str, ...] = option(
-        INPUT,
-        "A companion map (normal, height) to treat alike. "
-        "With -o big.png, normal.png gives big_normal.png.",
-        (),
-    )
-    also_output: tuple[str, ...] = option(OUTPUT, "Another name for each map's result.", ())
-
-    def example_count(self) -> int:
-        return 1
-
-    def conflict(self) -> str | None:
-        if len(self.also) % self.example_count():
-            return "give each kind of map in {also} once for each example, in the examples' order"
-        if self.also_output and len(self.also_output) * self.example_count() != len(self.also):
-            return "give one {also_output} for each kind of map in {also}"
-        return super().conflict()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,25 +51,6 @@ class SuperResolve(WithMaps, WithSources):
         return super().conflict()
 
 
-@dataclass(frozen=True)
-class Hole:
-    """The options of a fill that say what is unwanted in its picture."""
-
-    mask: str | None
-    invert_mask: bool | None
-    hole_color: tuple[int, ...] | None
-    grow: int
-    avoid: str | None
-
-    def paths(self) -> list[str]:
-        return [path for path in (self.mask, self.avoid) if path and path != AUTO]
-
-    def with_paths(self, change: Callable[[str], str]) -> Self:
-        changed: dict[str | None, str] = {path: change(path) for path in self.paths()}
-        mask, avoid = (changed.get(path, path) for path in (self.mask, self.avoid))
-        return replace(self, mask=mask, avoid=avoid)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Fill(WithMaps, WithSources):
     """Remove what stands in front of a facade.
@@ -164,6 +81,9 @@ class Fill(WithMaps, WithSources):
         "Fill the areas painted in this colour, such as black or '#ff00ff'.",
         passed=False,
     )
+    transparent: bool = option(
+        FLAG, "Fill the transparent pixels too, along with any mask.", False, passed=False
+    )
     grow: int = option(whole(0), "Widen the hole by this many pixels.", defaults.GROW)
     avoid: str | None = option(MASK, "A mask of what must never be copied, or 'auto' for clutter.")
     corners: tuple[tuple[float, float], ...] | None = option(
@@ -176,7 +96,9 @@ class Fill(WithMaps, WithSources):
 
     @property
     def hole(self) -> Hole:
-        return Hole(self.mask, self.invert_mask, self.hole_color, self.grow, self.avoid)
+        return Hole(
+            self.mask, self.invert_mask, self.hole_color, self.grow, self.avoid, self.transparent
+        )
 
     def conflict(self) -> str | None:
         if self.invert_mask and not self.mask:
@@ -285,6 +207,43 @@ class FindClutter(PictureSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Rectify(WithMaps):
+    """Show a wall head on, upright and in its true proportions.
+
+    By default it is the main wall, framed, with no loss of detail. What the photograph does not
+    show is transparent, and `texsynth fill --transparent` completes it.
+
+    \b
+    Examples:
+      texsynth rectify street.jpg -o wall.png
+      texsynth rectify corner.jpg --at 900,400 --also tree.png -o side.png
+    """
+
+    task = "rectify"
+
+    at: values.Point | None = option(values.POINT, "A point on the wall that is wanted.")
+    corners: tuple[values.Point, ...] | None = option(
+        values.CORNERS, "The frame: a rectangle on the wall, clockwise from its top left."
+    )
+    aspect: float | None = option(
+        values.between("R", defaults.ASPECTS),
+        "That rectangle's width over its height. By default it is found from the camera.",
+    )
+    focal_length: float | None = option(
+        values.between("MM", defaults.FOCAL_LENGTHS),
+        "The lens, as on 35 mm film. By default from EXIF, or else from the lines.",
+        passed=False,
+    )
+
+    def conflict(self) -> str | None:
+        if self.at and self.corners:
+            return "give {at} or {corners}, not both"
+        if self.aspect and not self.corners:
+            return "{aspect} needs {corners}"
+        return super().conflict()
+
+
+@dataclass(frozen=True, kw_only=True)
 class DrawBasis(PictureSettings):
     """Draw a picture's eigenpatches and their spectrum.
 
@@ -311,5 +270,5 @@ class DrawBasis(PictureSettings):
 
 TASKS: dict[str, type[PictureSettings]] = {
     settings.task: settings
-    for settings in (SuperResolve, Fill, FindClutter, Synthesize, Retarget, DrawBasis)
+    for settings in (Rectify, SuperResolve, Fill, FindClutter, Synthesize, Retarget, DrawBasis)
 }

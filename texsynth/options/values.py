@@ -84,6 +84,13 @@ def _number(text: str, least: float, most: float = math.inf) -> float:
     return number
 
 
+def between(placeholder: str, limits: tuple[float, float]) -> Kind:
+    span = "{:g} to {:g}".format(*limits)
+    return Kind(
+        placeholder, f"a number from {span}", lambda text: _number(text, *limits), span=span
+    )
+
+
 def _wholes(text: str, leasts: list[int], most: int = _LARGEST_WHOLE) -> tuple[int, ...]:
     numbers = zip(_numbers(text, len(leasts)), leasts, strict=True)
     return tuple(_whole(str(number), least, most) for number, least in numbers)
@@ -118,6 +125,11 @@ def _point_pairs(text: str) -> PointPairs:
     numbers = [number for side, wanted in sides for number in _numbers(side, wanted)]
     points = list(zip(numbers[1::2], numbers[::2], strict=True))
     return tuple(zip(points[::2], points[1::2], strict=True))
+
+
+def _point(text: str) -> Point:
+    x, y = _numbers(text, 2)
+    return y, x
 
 
 def _place(text: str) -> str | tuple[int, ...]:
@@ -163,6 +175,7 @@ SIZE = Kind(
 CORNERS = Kind(
     '"X,Y X,Y X,Y X,Y"', 'four points, like "10,8 500,40 510,300 4,380"', _corners, _LIST
 )
+POINT = Kind("X,Y", "a point, like 320,240", _point, _LIST)
 POINT_PAIRS = Kind(
     '"X,Y=X,Y ..."',
     f'four or more pairs like "10,8=52,40" (in the source = in the picture), or {NO_MASK}',

@@ -27,6 +27,8 @@ class Result:
         Lines for a person: one for each source, then the scale or the repeats.
     overlaps
         For each source, the share of the picture that it shows; 0 if it was not found.
+    homography
+        Rectification only: 3×3, takes (row, column, 1) in the photograph to the result.
     stages
         Named 8-bit pictures of the steps on the way, if `trace` was set.
     """
@@ -38,3 +40,4 @@ class Result:
     notes: tuple[str, ...] = ()
     stages: Mapping[str, np.ndarray] = field(default_factory=dict)
     overlaps: tuple[float, ...] = ()
+    homography: np.ndarray | None = None

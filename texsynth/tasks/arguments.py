@@ -51,6 +51,20 @@ def as_points(points: ArrayLike) -> np.ndarray:
     return given if np.isfinite(given).all() else np.zeros(0)
 
 
+def as_corners(corners: ArrayLike, *, clockwise: bool = False) -> np.ndarray:
+    """Four points in order round a rectangle that is seen in perspective."""
+    points = as_points(corners)
+    if points.shape != (4, 2):
+        raise InputError("corners must be four points of two numbers each")
+    sides = np.roll(points, -1, axis=0) - points
+    turns = sides[:, 0] * np.roll(sides[:, 1], -1) - sides[:, 1] * np.roll(sides[:, 0], -1)
+    if not ((turns > 0).all() or (turns < 0).all()):
+        raise InputError("the corners do not outline a rectangle: give them in order around it")
+    if clockwise and turns[0] > 0:
+        raise InputError("the corners would mirror the wall: give them clockwise from its top left")
+    return points
+
+
 def wrapped_axes(tileable: bool | Tiling) -> tuple[bool, bool]:
     """Whether (rows, columns) wrap around."""
     if tileable not in (False, True, *get_args(Tiling)):
