@@ -24,7 +24,8 @@ __all__ = ["CLASSES", "Segmentation", "segmented"]
 _EDGE_REACH, _EDGE_NOISE = 4, 1e-3  # The guided filter's: a cell's side, and a step of 3% of white.
 _LIKELY, _SURE = 0.55, 0.95  # Marks spread over what is likely, from where clutter is sure.
 _SHAFT, _POST = 0.12, 0.65  # The same for a pole.
-_CREST = 0.85  # Share of the highest probability beside it, down to which a pole's ridge is marked.
+_SHAFT_LENGTH = 3 * PATCH  # Over which it is averaged, which straightens it and bridges gaps.
+_CREST = 0.7  # Share of the highest probability beside it, down to which a pole's ridge is marked.
 _MARGIN = 1.0  # Takes in the blurred rim that would give a fill the object's colour.
 _SHADOW_REACH = 0.3  # Of a vehicle's height.
 _SHADOW_DEPTH = 0.7  # A shadow is darker than this share of the ground...
@@ -73,8 +74,9 @@ def segmented(picture: Raster, lesson: Lesson | None) -> Segmentation:
 
 def _poles(probability: np.ndarray) -> np.ndarray:
     """A pole is thinner than a patch, so it shows as a low ridge, which the filter would level."""
-    crests = ndimage.maximum_filter1d(probability, PATCH, axis=1)
-    return _reached(probability > np.maximum(_CREST * crests, _SHAFT), probability > _POST)
+    upright = cv2.blur(probability, (1, _SHAFT_LENGTH))
+    crests = ndimage.maximum_filter1d(upright, PATCH, axis=1)
+    return _reached(upright > np.maximum(_CREST * crests, _SHAFT), probability > _POST)
 
 
 def _shadows(vehicles: np.ndarray, ground: np.ndarray, grey: np.ndarray) -> np.ndarray:
