@@ -24,6 +24,11 @@ def cubic(distance: np.ndarray) -> np.ndarray:
     return np.where(x < 1, (1.5 * x - 2.5) * x * x + 1, -0.5 * (x - 1) * (x - 2) ** 2 * (x < 2))
 
 
+def lanczos(distance: np.ndarray) -> np.ndarray:
+    """Keeps more of the finest detail than `cubic` does; zero beyond 3."""
+    return np.sinc(distance) * np.sinc(distance / 3) * (np.abs(distance) < 3)
+
+
 @dataclass(frozen=True)
 class Taps:
     """A banded matrix along one axis: output i = Σⱼ weights[i, j] · input[indices[i, j]]."""
@@ -59,6 +64,11 @@ class Taps:
         reach = np.ceil(_GAUSSIAN_REACH * sigma) + 0.5
         centres, spread = np.arange(length, dtype=float), max(sigma, 1e-3)
         return cls.at(centres, lambda x: np.exp(-0.5 * (x / spread) ** 2), reach, length, edge)
+
+    @property
+    def nearest(self) -> np.ndarray:
+        """The input that counts most for each output."""
+        return self.indices[np.arange(len(self.indices)), self.weights.argmax(axis=1)]
 
     def transposed(self) -> Self:
         """The adjoint."""

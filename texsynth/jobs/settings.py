@@ -40,7 +40,7 @@ class SuperResolve(WithMaps, WithSources):
         values.TILING, "Keep a tiling texture tiling, both ways or along one axis.", False
     )
     confidence: str | None = option(
-        OUTPUT, "Also write a map: white where detail is closely matched, black where guessed."
+        OUTPUT, "Also write a map: white where the error should be small, black where large."
     )
 
     def conflict(self) -> str | None:

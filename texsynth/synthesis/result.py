@@ -19,8 +19,8 @@ class Result:
     maps
         The companion maps given as `also`, treated alike, each in its own dtype.
     confidence
-        Super-resolution only: uint8 (H, W), 255 where the detail is real or closely matched and 0
-        where it is a guess.
+        Super-resolution only: uint8 (H, W), 255 where no error is expected, and 128 where it is
+        expected to be 3% of white.
     doubt
         From 0 (good matches everywhere) to 1, for choosing which results to review first.
     notes

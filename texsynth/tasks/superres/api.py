@@ -34,7 +34,6 @@ from texsynth.tasks.arguments import (
 )
 from texsynth.tasks.photographs import Photograph, read_photographs
 from texsynth.tasks.scaling import on_one_scale
-from texsynth.tasks.superres.examples import room_needed
 from texsynth.tasks.superres.exemplars import exemplars_for
 from texsynth.tasks.superres.guide import Guide
 from texsynth.tasks.superres.presets import EFFORTS, Effort
@@ -105,16 +104,16 @@ def super_resolve(
     others = read_photographs(sources, "source", target.shape)
     scene = _survey(target, others, read_photographs(views, "view", target.shape), scales)
     report(0.05)
-    effort = _with_window(EFFORTS[quality], window)
-    needed = room_needed(Guide(scene.degradation, window), effort)
+    effort = replace(_with_window(EFFORTS[quality], window), seed=seed)
+    needed = Guide(scene.degradation, window).metric(effort.exemplars.size).extent
     _check_room(others, needed * scene.shape[0] / (len(low) * scene.zoom))
     canvas, beneath = Canvas.like(low, maps, scene), _beneath(target)
     share = 0.5 if isinstance(beneath, Raster) else 1.0
-    _paint(canvas, effort, window, seed, lambda done: report(0.05 + 0.95 * share * done))
+    _paint(canvas, effort, window, lambda done: report(0.05 + 0.95 * share * done))
     if isinstance(beneath, Raster):
         ratios = scene.shape[0] / len(low), scene.shape[1] / low.shape[1]
         hidden = replace(canvas, scene=_survey(beneath, others, [], ratios), beneath=True)
-        _paint(hidden, effort, window, seed, lambda done: report(1 - 0.95 * share * (1 - done)))
+        _paint(hidden, effort, window, lambda done: report(1 - 0.95 * share * (1 - done)))
     elif beneath is not None:
         np.copyto(colour_of(canvas.image), beneath, where=canvas.image[..., -1:] == 0)
     report(1.0)
@@ -139,11 +138,11 @@ def _survey(
     return Scene.survey(target, others[: len(sources)], others[len(sources) :], scales)
 
 
-def _paint(canvas: Canvas, effort: Effort, window: int | None, seed: int, report: Progress) -> None:
+def _paint(canvas: Canvas, effort: Effort, window: int | None, report: Progress) -> None:
     scene = canvas.scene
     guide = Guide(scene.degradation, window)
-    exemplars = exemplars_for(scene, guide, effort, seed)
-    tiles = tiles_of(scene, math.ceil(max(each.size for each in effort.passes) / guide.density))
+    exemplars = exemplars_for(scene, guide, effort)
+    tiles = tiles_of(scene, math.ceil(effort.exemplars.size / guide.density))
     together = min(thread_count(), _MAX_TILES_AT_ONCE)
     for done in range(0, len(tiles), together):
         report((done + 0.5) / (len(tiles) + 0.5))
@@ -213,8 +212,8 @@ def _check_room(sources: list[Photograph], window: float) -> None:
 
 
 def _with_window(effort: Effort, window: int | None) -> Effort:
-    """One pass with the given window, spaced a quarter of its side apart."""
+    """The paper's plain method: one search, with patches a quarter of their side apart."""
     if window is None:
         return effort
-    only = replace(effort.passes[0], size=int(window), stride=int(window) // 4)
-    return replace(effort, passes=(only,), components=2 * effort.components)
+    only = replace(effort.exemplars, size=int(window), stride=int(window) // 4, components=20)
+    return Effort(only, effort.exemplar_pixels, turns=0)

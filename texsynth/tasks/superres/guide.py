@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.degradation import Degradation
 from texsynth.imaging.pictures import luma
 from texsynth.imaging.resample import Taps, apply_taps, cubic, resize
@@ -49,15 +50,15 @@ class Guide:
             return resize(low, (low.shape[0] * self.density, low.shape[1] * self.density))
         return self._whitened(luma(low), 1)
 
-    def of_example(self, blurred: np.ndarray) -> np.ndarray:
-        zoom = self.zoom
+    def of_example(self, crop: Picture) -> Picture:
+        zoom, blurred = self.zoom, self.degradation.blurred(crop.pixels)
         if not self.window:
-            return self._whitened(blurred, zoom)
+            return Picture(self._whitened(blurred, zoom), crop.known)
         taps = (
             Taps.at(np.arange(n) - (zoom - 1) / 2, lambda x: cubic(x / zoom), 2 * zoom, n)
             for n in blurred.shape[:2]
         )
-        return apply_taps(blurred, *taps)
+        return Picture(apply_taps(blurred, *taps), crop.known)
 
     def _whitened(self, grey: np.ndarray, step: int) -> np.ndarray:
         padded = np.pad(grey, ((step, step), (step, step), (0, 0)), "symmetric")

@@ -1,19 +1,15 @@
-"""Real detail, where a source overlaps the target and agrees with it."""
-
-from dataclasses import dataclass, replace
-from typing import Self
+"""Real detail, where a source overlaps the target, and how well the two agree there."""
 
 import numpy as np
 
 from texsynth.imaging.box import Box
-from texsynth.imaging.degradation import Degradation
+from texsynth.imaging.decoded import Picture
 from texsynth.imaging.morphology import dilate
-from texsynth.imaging.pictures import luma, with_channels
-from texsynth.imaging.pyramid import blur_known
+from texsynth.imaging.pictures import luma
 from texsynth.imaging.resample import blur, resize
 from texsynth.registration.dense import at_full_size
 from texsynth.registration.placement import Placement
-from texsynth.tasks.superres.chroma import chroma_of, crisped
+from texsynth.synthesis.evidence import Registered, chroma_of
 from texsynth.tasks.superres.guide import without_slopes
 from texsynth.tasks.superres.scene import Overlap, Scene
 
@@ -23,97 +19,51 @@ _SHARE = 0.12  # plus this share of the local variance.
 _ISLAND = 6.0  # σ in small pixels of the surroundings, most of which must agree too.
 _MAX_MISFIT = 0.012  # Three grey levels: more is no longer noise, however usual.
 _BEND = 0.15  # Curvature of a flow, in small pixels, at which its detail is trusted half.
-_PREFERENCE = 3  # Between sources, a pixel weighs each by this power of its fine detail.
-_HUE_WIDTH = 2.5  # σ in small pixels. Finer colour is the source's: JPEG keeps none in the target.
+_PREFERENCE = 3  # Between sources, a pixel weighs each by this power of its trusted fine detail.
 
 
-@dataclass(frozen=True, eq=False)
-class RealDetail:
-    """Sharp pixels of a source that stand in for `area` of a tile, as far as their `weights`."""
-
-    area: Box
-    weights: np.ndarray
-    brightness: np.ndarray
-    chroma: np.ndarray | None
-
-    def lay_over(self, detail: np.ndarray) -> None:
-        """Blend into a tile's `detail` of brightness, in place."""
-        part = detail[self.area]
-        part += self.weights * (self.brightness - part)
-
-    def tint(self, chroma: np.ndarray) -> None:
-        """Blend into a tile's detail of `chroma`, in place."""
-        if self.chroma is not None:
-            part = chroma[self.area]
-            part += with_channels(self.weights[..., None], 3) * (self.chroma - part)
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    """A source set against `area` of a tile, and how far each small pixel there can `trust` it."""
-
-    area: Box
-    trust: np.ndarray
-    gain: np.ndarray
-    pixels: np.ndarray
-    grey: np.ndarray  # Sharp, and in the target's tones.
-    low: np.ndarray
-
-    @classmethod
-    def of(
-        cls, overlap: Overlap, scene: Scene, box: Box, low: np.ndarray, channels: int
-    ) -> Self | None:
-        """Compare the source with `low`, the target's pixels in `box`; None if it is elsewhere."""
+def registered(scene: Scene, box: Box, low: Picture) -> Registered | None:
+    """All sources laid on `low`, the target's pixels in `box`; the sharper count for more."""
+    zoom, grey = scene.zoom, low.grey
+    sharp = np.zeros((len(grey) * zoom, grey.shape[1] * zoom, 3), np.float32)
+    (covered, trust), claims = np.zeros((2, *grey.shape), np.float32), np.zeros(grey.shape)
+    for overlap in scene.overlaps:
         shown = box & overlap.placed.box().grown(1)
         if not shown.area:
-            return None
-        grey, degradation = luma(low)[..., 0], scene.degradation
-        placed = at_full_size(scene.target, overlap.placed, shown)
-        zoom, area = degradation.zoom, shown.within(box)
-        seen = placed.read(shown, zoom, channels)
-        covered = seen.known[::zoom, ::zoom] & seen.known[zoom - 1 :: zoom, zoom - 1 :: zoom]
-        if not covered.any():
-            return None
-        sharp = overlap.tone(seen.grey)
-        gain, agreement = _compared(grey[area], degradation.reduced(sharp), covered, overlap.misfit)
-        agreement *= overlap.weight * _straightness(placed, shown) * ~dilate(~covered, 1)
-        return cls(area, blur(agreement, 0.6) * covered, gain, seen.pixels, sharp, low[area])
-
-    def fine_energy(self) -> np.ndarray:
-        """How much it shows around each small pixel that is too fine for the target."""
-        fine = self.grey - blur(self.grey, len(self.grey) / len(self.trust) / 2)
-        return blur(resize(fine * fine, self.trust.shape).clip(0) * self.gain**2, 2.0)
-
-    def detail(self, degradation: Degradation) -> RealDetail:
-        zoom, shape, chroma = degradation.zoom, self.grey.shape, None
-        if self.pixels.shape[2] > 1:
-            # The tone curve was fitted to brightness alone, but colour has the same gain.
-            chroma = chroma_of(self.pixels) * (self.grey.std() / (luma(self.pixels).std() + 1e-9))
-            mine, theirs = chroma_of(self.low), degradation.reduced(chroma)
-            light = blur_known(mine - theirs, self.trust[..., None] + 1e-3, _HUE_WIDTH)
-            chroma -= resize(crisped(mine, degradation.noise) - light, shape)
-        weights = resize(self.trust, shape).clip(0, 1)
-        brightness = without_slopes(self.grey, zoom) * resize(self.gain, shape)
-        return RealDetail(self.area.scaled(zoom), weights, brightness, chroma)
+            continue
+        area = shown.within(box)
+        layers, inside, agreement = _laid(overlap, scene, shown, low.pixels[area])
+        part, claim = sharp[area.scaled(zoom)], inside.astype(float)
+        if len(scene.overlaps) > 1:
+            fine = np.square(layers[..., 0] - blur(layers[..., 0], zoom / 2))
+            energy = blur(resize(fine, inside.shape).clip(0), 2.0) + 1e-9
+            claim *= ((agreement + 1e-3) * energy) ** _PREFERENCE
+        claims[area] += claim
+        share = np.float32(claim / (claims[area] + 1e-60)).repeat(zoom, 0).repeat(zoom, 1)
+        part += share[..., None] * (layers - part)
+        covered[area] = np.maximum(covered[area], inside)
+        trust[area] += agreement * (1 - trust[area])
+    if not covered.any():
+        return None
+    area = Box.around(covered > 0)
+    return Registered(sharp[..., 0], covered, trust, area, sharp[area.scaled(zoom)][..., 1:].copy())
 
 
-def shared_out(
-    comparisons: list[Comparison], shape: tuple[int, ...]
-) -> tuple[list[Comparison], np.ndarray]:
-    """The sources, to be laid in turn so that the sharper counts for more; and the trust in all."""
-    trusts, claims = np.zeros((2, len(comparisons), *shape), np.float32)
-    for number, each in enumerate(comparisons):
-        trusts[number][each.area] = each.trust
-    total = 1 - np.prod(1 - trusts, axis=0)
-    if len(comparisons) < 2:
-        return comparisons, total
-    for number, each in enumerate(comparisons):
-        claims[number][each.area] = each.trust * each.fine_energy()
-    claims = (claims / (claims.max(axis=0) + 1e-20)) ** _PREFERENCE
-    shares = total * claims / (claims.sum(axis=0) + 1e-20)
-    opacities = shares / (1 - total + np.cumsum(shares, axis=0) + 1e-6)
-    laid = zip(comparisons, opacities, strict=True)
-    return [replace(each, trust=opacity[each.area]) for each, opacity in laid], total
+def _laid(
+    overlap: Overlap, scene: Scene, box: Box, low: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A source's brightness and chroma in the target's light; where it shows; the trust in it."""
+    zoom, placed = scene.zoom, at_full_size(scene.target, overlap.placed, box)
+    seen = placed.read(box, zoom, low.shape[2])
+    covered = seen.known[::zoom, ::zoom] & seen.known[zoom - 1 :: zoom, zoom - 1 :: zoom]
+    grey = overlap.tone(seen.grey)
+    reduced = scene.degradation.reduced(grey)
+    gain, agreement = _compared(luma(low)[..., 0], reduced, covered, overlap.misfit)
+    agreement *= overlap.weight * _straightness(placed, box) * ~dilate(~covered, 1)
+    # The tone curve was fitted to brightness alone, but colour has the same gain.
+    chroma = chroma_of(seen.pixels) * (grey.std() / (seen.grey.std() + 1e-9))
+    brightness = without_slopes(grey, zoom) * resize(gain, grey.shape)
+    return np.dstack([brightness, chroma]), covered, blur(agreement, 0.6) * covered
 
 
 def _straightness(placed: Placement, box: Box) -> np.ndarray | float:

@@ -3,57 +3,40 @@
 from dataclasses import dataclass
 
 from texsynth.defaults import Quality
+from texsynth.search.match import Search
 
 
 @dataclass(frozen=True)
 class Pass:
-    """One search and vote, with windows of `size` small pixels that lie `stride` apart."""
+    """One search and vote, with patches of `size` small pixels that lie `stride` apart."""
 
     size: int
     stride: int
-    keep: int  # Matches that vote for each patch.
-    rounds: int  # Of trying the neighbours' matches.
-    leaves: int  # Of the KD-tree, visited by each patch.
+    search: Search
+    phases: int = 2  # Of the exemplars' small grid that are indexed, along each axis; at least.
+    components: int = 10
+    mirrored: bool = False  # Add a mirror image of each exemplar,
+    reductions: tuple[float, ...] = ()  # and copies this small: near repeats then teach far ones.
 
 
 @dataclass(frozen=True)
 class Effort:
-    passes: tuple[Pass, ...]
-    example_pixels: int  # Taken from the sources for a result of the usual size.
-    phases: int  # Of the examples' small grid that are indexed, along each axis; at least.
-    components: int
-    shapes: int  # Filters of the regression.
-    mirrored: bool = False  # Add a mirror image of each example.
-    self_examples: bool = False  # Add a first result, reduced, to the examples.
-    grain: float = 0.6  # Share of the best matches' grain that is restored; with 0, no finishing.
-    colour: bool = True  # Take real detail in colour, and not only in brightness.
+    exemplars: Pass
+    exemplar_pixels: int  # Taken from the sources for a result of the usual size.
+    repeats: tuple[Pass, ...] = ()  # Searches of the result so far.
+    turns: int = 1  # Of a tile, that the network averages; with none, the plain vote stands.
+    seed: int = 0
 
 
+_REPEATS = Pass(5, 2, Search(7, 8, 4, 2, 2), reductions=(0.78,))
+_THOROUGH = Pass(5, 1, Search(8, 12, 8, 3, 2), mirrored=True, reductions=(0.85, 0.7, 0.5))
 EFFORTS: dict[Quality, Effort] = {
-    "draft": Effort(
-        (Pass(8, 4, keep=2, rounds=2, leaves=2),),
-        example_pixels=300_000,
-        phases=1,
-        components=8,
-        shapes=2,
-        grain=0,
-        colour=False,
-    ),
-    "standard": Effort(
-        (Pass(8, 2, keep=7, rounds=3, leaves=5), Pass(5, 2, keep=8, rounds=1, leaves=4)),
-        example_pixels=600_000,
-        phases=2,
-        components=10,
-        shapes=12,
-    ),
+    "draft": Effort(Pass(8, 4, Search(2, 2, 2, 2, 2), phases=1, components=8), 300_000),
+    "standard": Effort(Pass(8, 2, Search(7, 7, 5, 3, 2)), 600_000, (_REPEATS,)),
     "best": Effort(
-        (Pass(9, 2, keep=10, rounds=4, leaves=12), Pass(5, 1, keep=8, rounds=1, leaves=6)),
-        example_pixels=1_000_000,
-        phases=2,
-        components=12,
-        shapes=24,
-        mirrored=True,
-        self_examples=True,
-        grain=0.8,  # More matches average more of it away.
+        Pass(8, 2, Search(10, 10, 12, 4, 2), components=12, mirrored=True),
+        1_000_000,
+        (_REPEATS, _THOROUGH),
+        turns=8,
     ),
 }

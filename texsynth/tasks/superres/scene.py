@@ -43,6 +43,7 @@ class Scene:
     target: Raster
     shape: tuple[int, int]
     degradation: Degradation
+    calibrated: bool  # The degradation was measured on an overlap, and not guessed.
     overlaps: tuple[Overlap, ...]
     similar: tuple[Placement, ...]  # Sources that were not found; at the result's scale.
     views: tuple[Placement, ...]
@@ -65,7 +66,9 @@ class Scene:
         overlapping = [placed for placed in found if placed is not None]
         scales = scales or (_found_scale(target, overlapping),) * 2
         shape = result_shape(target, scales)
-        degradation, overlaps = _calibrated(target, overlapping, math.ceil(max(scales) - 1e-6))
+        zoom = math.ceil(max(scales) - 1e-6)
+        measured, overlaps = calibrate_all(target, overlapping, zoom)
+        degradation, calibrated = measured or guess_degradation(target, zoom), bool(measured)
         missing = (source for source, placed in zip(sources, found, strict=True) if placed is None)
         similar = tuple(Placement(source.picture, grid_map(scales)) for source in missing)
         seen = placed_on(target, views, (1.0, 1.0))
@@ -77,7 +80,7 @@ class Scene:
             )
         notes = _notes(target, found, scales, degradation, len(views))
         fused, shares = tuple(filter(None, seen)), overlaps_of(found, target.shape)
-        return cls(target, shape, degradation, overlaps, similar, fused, shares, notes)
+        return cls(target, shape, degradation, calibrated, overlaps, similar, fused, shares, notes)
 
 
 def result_shape(target: Raster, scales: tuple[float, float]) -> tuple[int, int]:
@@ -101,9 +104,9 @@ def _found_scale(target: Raster, overlapping: list[Placement]) -> float:
     return min(max(scale, MIN_SCALE), MAX_SCALE)
 
 
-def _calibrated(
+def calibrate_all(
     target: Raster, overlapping: list[Placement], zoom: int
-) -> tuple[Degradation, tuple[Overlap, ...]]:
+) -> tuple[Degradation | None, tuple[Overlap, ...]]:
     """The degradation, by the sharp source that agrees best, and the overlaps."""
     degradation, overlaps = None, []
     overlapping = sorted(overlapping, key=lambda placed: placed.ncc)
@@ -127,7 +130,7 @@ def _calibrated(
             noise = min(max(guess.noise, _NOISE_SHARE * fitted.noise), fitted.noise)
             spread = min(max(fitted.spread, 0), guess.spread + _GUESS_ERROR)
             degradation = replace(fitted, spread=spread, noise=noise)
-    return degradation or guess_degradation(target, zoom), tuple(overlaps)
+    return degradation, tuple(overlaps)
 
 
 def _notes(

@@ -10,20 +10,19 @@ import cv2
 import numpy as np
 
 from texsynth.imaging.box import Box
-from texsynth.imaging.companions import Companion
+from texsynth.imaging.companions import Companion, enlarged_with
 from texsynth.imaging.morphology import dilate
 from texsynth.imaging.pictures import Encoding, alpha_of, colour_of, luma
 from texsynth.imaging.raster import Raster
-from texsynth.imaging.resample import Taps, apply_taps, cubic
-from texsynth.runtime.threads import in_bands, side_by_side
-from texsynth.tasks.superres.chroma import chroma_of, crisped
+from texsynth.imaging.resample import Taps, apply_taps, cubic, lanczos
+from texsynth.runtime.threads import in_bands
+from texsynth.synthesis.evidence import CELL, CHROMA
 from texsynth.tasks.superres.examples import Examples
-from texsynth.tasks.superres.maps import gains_on
 from texsynth.tasks.superres.presets import Effort
 from texsynth.tasks.superres.scene import Scene
 from texsynth.tasks.superres.sharpen import sharpen
 
-_SIDE = 1536  # Of a tile, in sharp pixels, at most.
+_SIDE = 1536  # Of a tile, in sharp pixels, at most; less below a zoom of 4, to bound the memory.
 _ALIGNED = 4  # Tiles start at multiples of every stride, so that neighbours use the same windows.
 _MARGIN = 12  # Small pixels of context: as far as a window and its neighbours reach.
 _FRAME_MARGIN = 8  # Beyond the frame there is only a mirror image to see.
@@ -45,7 +44,7 @@ def tiles_of(scene: Scene, window: int) -> list[Tile]:
     for length, result, wraps in zip(
         scene.target.shape, scene.shape, scene.target.wraps, strict=True
     ):
-        count = math.ceil(length * scene.zoom / _SIDE)
+        count = math.ceil(length * max(scene.zoom, CELL) / _SIDE)
         edges = [*(length * i // count // _ALIGNED * _ALIGNED for i in range(count)), length]
         margins = [_MARGIN if wraps or 0 < edge < length else _FRAME_MARGIN for edge in edges]
         margins = [margin * math.ceil(window / _MARGIN) for margin in margins]
@@ -88,20 +87,15 @@ class Canvas:
     def paint(self, tile: Tile, exemplars: Sequence[Examples], effort: Effort) -> None:
         if self.beneath and self.image[*tile.area, -1].all():
             return
-        target, noise = self.scene.target, self.scene.degradation.noise
+        target = self.scene.target
         low = target.crop(tile.box, target.samples.shape[2])
-        sharp, (chroma, flat), taps = side_by_side(
-            lambda: sharpen(low, tile.box, self.scene, exemplars, effort),
-            lambda: (
-                crisped(chroma_of(low.pixels), noise),
-                _flat(low.pixels) & low.known[..., None],
-            ),
-            lambda: self._taps(tile, 1),
-        )
-        (down, across), (rows, columns) = taps, map(_nearest, taps)
+        high, fine_chroma, confidence = sharpen(low, tile.box, self.scene, exemplars, effort)
+        chroma, flat = low.pixels - luma(low.pixels), _flat(low.pixels) & low.known[..., None]
+        down, across = taps = self._taps(tile, 1)
+        rows, columns = down.nearest, across.nearest
         colour, given = colour_of(self.image)[tile.area], target.cut(target.samples, tile.box)
-        brightness = self._fitted(sharp.brightness, tile)
-        tint = None if sharp.chroma is None else self._fitted(sharp.chroma, tile)
+        brightness = self._fitted(high, tile)
+        tint = None if fine_chroma is None else self._fitted(fine_chroma, tile)
 
         def paint_band(start: int, stop: int) -> None:
             part = Taps(down.indices[start:stop], down.weights[start:stop], down.length)
@@ -109,7 +103,7 @@ class Canvas:
             for channel in range(band.shape[2]):
                 band[..., channel] += brightness[start:stop]
             if tint is not None:
-                band += tint[start:stop]
+                band += tint[start:stop] @ CHROMA
             samples, near = target.encoding.encode(band, sharpened=True), rows[start:stop]
             if flat[near].any():  # The detail of the brightness is not that channel's.
                 values, where = (each[near].take(columns, 1) for each in (given, flat))
@@ -120,8 +114,7 @@ class Canvas:
         in_bands(paint_band, len(brightness), _BAND_ROWS)
         if self.beneath:
             return
-        confidence = np.rint(255 * sharp.confidence).astype(np.uint8)
-        self.confidence[tile.area] = confidence[:, columns][rows]
+        self.confidence[tile.area] = np.rint(255 * confidence).astype(np.uint8)[:, columns][rows]
         if self.alpha is not None:
             encoding = Encoding.of_alpha(self.alpha.dtype)
             clearness = 1 - encoding.decode(target.cut(self.alpha, tile.box))  # Opaque is exact.
@@ -129,24 +122,10 @@ class Canvas:
             # Nor may rounding make a transparent float visible.
             alpha[~dilate(clearness < 1, _FLAT_REACH)[rows][:, columns]] = 0
             self.image[*tile.area, -1] = alpha
-        if self.maps:
-            self._paint_maps(tile, luma(low.pixels), low.known, brightness[..., None], taps)
-
-    def _paint_maps(
-        self,
-        tile: Tile,
-        grey: np.ndarray,
-        known: np.ndarray,
-        brightness: np.ndarray,
-        taps: tuple[Taps, Taps],
-    ) -> None:
-        noise, (rows, columns) = self.scene.degradation.noise, map(_nearest, taps)
-        detail = brightness - apply_taps(crisped(grey, noise), *taps)
         for small, result in self.maps:
             given = small.cut(small.samples, tile.box)
             values = small.encoding.decode(given)
-            gains = gains_on(grey, values) * known[..., None]
-            enlarged = apply_taps(crisped(values, noise), *taps) + apply_taps(gains, *taps) * detail
+            enlarged = enlarged_with(values, low, brightness, taps, self.scene.degradation.noise)
             samples = small.encoding.encode(enlarged, sharpened=True)
             np.copyto(samples, given[rows][:, columns], where=_flat(values)[rows][:, columns])
             np.atleast_3d(result)[tile.area] = samples
@@ -167,7 +146,7 @@ class Canvas:
             centres = (np.arange(area.start, area.stop) + 0.5) * step - 0.5 - span.start * zoom
             if step <= 1:
                 return Taps.at(centres, cubic, 2, length)
-            return Taps.at(centres, lambda x: _lanczos(x / step), 3 * step, length)
+            return Taps.at(centres, lambda x: lanczos(x / step), 3 * step, length)
 
         return along(0), along(1)
 
@@ -176,12 +155,3 @@ def _flat(pixels: np.ndarray) -> np.ndarray:
     """Where a channel is constant as far as interpolation reaches, and so must stay so."""
     square = np.ones((2 * _FLAT_REACH + 1,) * 2, np.uint8)
     return cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, square).reshape(pixels.shape) == 0
-
-
-def _nearest(taps: Taps) -> np.ndarray:
-    return taps.indices[np.arange(len(taps.indices)), taps.weights.argmax(axis=1)]
-
-
-def _lanczos(x: np.ndarray) -> np.ndarray:
-    """Keeps more of the finest detail than bicubic does."""
-    return np.sinc(x) * np.sinc(x / 3) * (np.abs(x) < 3)
