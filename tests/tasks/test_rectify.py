@@ -130,7 +130,7 @@ def test_a_picture_with_no_wall_is_refused(picture):
         texsynth.rectify(picture)
 
 
-@settings(max_examples=15)
+@settings(max_examples=40, phases=[Phase.generate])
 @given(st.lists(st.floats(-25, 25), min_size=8, max_size=8))
 def test_any_convex_corners_on_a_blank_picture_are_met(shifts):
     corners = np.reshape(shifts, (4, 2)) + FRONT[:, :2] * (15, 10)

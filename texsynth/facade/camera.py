@@ -20,7 +20,7 @@ _LENS_SPREAD = 0.05
 _SHARED_ERROR = 3.0  # Neighbouring segments err together, so each counts as this much less sure.
 _CRISPEST = 0.2  # The least scatter of segments that is believed, in their σ.
 _LONG = 50  # Pixels, from which a segment counts in full.
-_CLEAR = 2.0  # In σ, from which distortion is believed.
+_CLEAR, _ENOUGH = 2.0, 80  # Distortion is believed from so many σ, and of so many segments.
 _VISIBLE_DISTORTION = 0.012  # Less is as likely to be the wall's own, and bows an edge by 0.2%.
 
 
@@ -104,7 +104,7 @@ def calibrated(
 
     fit = fitted(np.r_[start.lens.distortion, np.zeros(6 + len(start.turns))], _LENS_SPREAD)
     spread = np.sqrt(np.linalg.pinv(fit.jac.T @ fit.jac)[0, 0])
-    if abs(fit.x[0]) > max(_VISIBLE_DISTORTION, _CLEAR * spread):
+    if len(owners) >= _ENOUGH and abs(fit.x[0]) > max(_VISIBLE_DISTORTION, _CLEAR * spread):
         return camera_of(fit.x)
     return camera_of(np.r_[0, fitted(np.r_[0, fit.x[1:]], 1e-6).x[1:]])
 

@@ -22,14 +22,15 @@ __all__ = ["CLASSES", "Segmentation", "segmented"]
 
 # Lengths are in pixels of the picture as the network sees it, which has about a fifth of a million.
 _EDGE_REACH, _EDGE_NOISE = 4, 1e-3  # The guided filter's: a cell's side, and a step of 3% of white.
-_LIKELY, _SURE = 0.55, 0.95  # Marks spread over what is likely, from where clutter is sure.
-_SHAFT, _POST = 0.12, 0.65  # The same for a pole.
+_LIKELY, _SURE = 0.55, 0.98  # Marks spread over what is likely, from where clutter is sure.
+_SHAFT, _POST = 0.12, 0.75  # The same for a pole.
 _SHAFT_LENGTH = 3 * PATCH  # Over which it is averaged, which straightens it and bridges gaps.
 _CREST = 0.7  # Share of the highest probability beside it, down to which a pole's ridge is marked.
 _MARGIN = 1.0  # Takes in the blurred rim that would give a fill the object's colour.
-_SHADOW_REACH = 0.3  # Of a vehicle's height.
-_SHADOW_DEPTH = 0.7  # A shadow is darker than this share of the ground...
+_SHADOW_REACH = 0.25  # Of a vehicle's height.
+_SHADOW_DEPTH = 0.6  # A shadow is darker than this share of the ground...
 _SURROUNDINGS = 91  # ...in a square of this side.
+_UNCLEAR = (0.1, 0.9)  # The probabilities that count as doubt.
 _NOTICEABLE = 0.05  # Share of a picture. Less clutter than this raises less doubt.
 _GROUND, _VEHICLE, _POLE = map(CLASSES.index, ("ground", "vehicle", "pole"))
 
@@ -65,8 +66,8 @@ def segmented(picture: Raster, lesson: Lesson | None) -> Segmentation:
     shares = np.bincount(kinds[marks], minlength=len(CLASSES))[CLUTTER] / marks.size
     ground = ~marks & small.known & (probabilities[..., _GROUND] > 0.5)
     marks |= _shadows(marks & (kinds == _VEHICLE), ground, small.grey)
-    maybe = odds > 1 - _SURE
-    doubt = (maybe & (odds < _SURE)).sum() / max(maybe.sum(), _NOTICEABLE * maybe.size)
+    maybe = odds > _UNCLEAR[0]
+    doubt = (maybe & (odds < _UNCLEAR[1])).sum() / max(maybe.sum(), _NOTICEABLE * maybe.size)
     # Enlarged with grey levels, so that the outline has no steps.
     mask = cv2.resize((_distance_to(marks) <= _MARGIN) * np.uint8(255), picture.shape[::-1]) > 127
     return Segmentation(mask & picture.known, probabilities, shares, float(doubt))

@@ -26,7 +26,7 @@ from texsynth.subwindow.fisher import lda
 
 _ALIKE = 0.35  # The cosine from which a patch takes the label of the nearest painted one.
 _COMPONENTS = 48  # More would fit the noise of a few strokes.
-_TAUGHT, _KNOWN = 6.0, 3.0  # Log odds: of a class's mean, and the most that the classifier adds.
+_TAUGHT, _KNOWN = 10.0, 5.0  # Log odds: of a class's mean, and the most that the classifier adds.
 
 _lessons: "Memo[Lesson]" = Memo(2)
 

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from texsynth.runtime.threads import parallel_map
+
 
 def guided(values: np.ndarray, guide: np.ndarray, radius: int, noise: float) -> np.ndarray:
     """(H, W, C) `values`, smoothed so that their edges move onto those of an RGB `guide`.
@@ -31,4 +33,4 @@ def guided(values: np.ndarray, guide: np.ndarray, radius: int, noise: float) -> 
         offset = mean(centre - (slopes * centres).sum(axis=0))
         return offset + (np.array([mean(each) for each in slopes]) * colours).sum(axis=0)
 
-    return np.dstack([filtered(each) for each in np.ascontiguousarray(np.moveaxis(values, 2, 0))])
+    return np.dstack(parallel_map(filtered, np.ascontiguousarray(np.moveaxis(values, 2, 0))))

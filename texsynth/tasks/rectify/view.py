@@ -19,7 +19,8 @@ _SURVEY = 128  # Points along a side, to tell how much is unseen.
 _PITCH = 8  # Pixels between exact positions. Those between are off by a hundredth of a pixel.
 _MOST_GROWTH = 16  # Times the photograph's pixels. Only a wall at a grazing angle asks for more.
 _TRUE = np.radians(1)  # A picture whose sides lean less on the wall was rectified already.
-_HEAD_ON, _FILLING = np.radians(3), 2 / 3  # So was one within this, if the wall fills that share.
+_HEAD_ON = np.radians(3)  # So was one within this...
+_FOREGROUND = 0.2  # ...unless this share of its height is a street in front of the wall.
 _BOWED = 0.06  # Rectified pictures often keep less distortion, whose centre is then not known.
 
 
@@ -54,9 +55,8 @@ class View:
         plane = wall.frame @ np.diag([1, 1 / wall.aspect, 1])
         down, across = jacobians(np.linalg.inv(plane), corners).transpose(2, 1, 0)
         lean = np.abs([np.arctan2(down[1], down[0]), np.arctan2(across[0], across[1])]).max()
-        outline = transform(wall.frame, Box.of((1, 1)).corners[[0, 1, 3, 2]])
-        share = cv2.contourArea(outline.astype(np.float32)) * lens.radius**2 / np.prod(lens.shape)
-        if lean > (_HEAD_ON if share > _FILLING else _TRUE):
+        foot = transform(wall.frame, np.array([1, 0.5]))[0] * lens.radius / lens.shape[0] + 0.5
+        if lean > (_HEAD_ON if foot > 1 - _FOREGROUND else _TRUE):
             return None
         if lean < _TRUE and not lens.distortion:
             return cls(lens, as_it_is, lens.shape, is_identity=True)
