@@ -1,5 +1,7 @@
 """Against a ray-traced house, whose true corners are known."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import Phase, given, settings
@@ -9,7 +11,7 @@ from scipy import ndimage
 from skimage import data
 
 import texsynth
-from texsynth.imaging.warp import jacobians, transform
+from texsynth.imaging.warp import inside, jacobians, transform
 
 FRONT = np.array([(0, 0, 0), (0, 12, 0), (8, 12, 0), (8, 0, 0)])
 SIDE = np.array([(0, 12, 0), (0, 12, 9), (8, 12, 9), (8, 12, 0)])
@@ -35,6 +37,13 @@ def test_the_main_wall_comes_out_true_framed_and_with_all_its_detail(
     frame = FRONT[:, :2] / (8, 12)
     assert abs(transform(result.homography, corners) / result.image.shape[:2] - frame).max() < 0.15
     assert np.linalg.svd(jacobians(result.homography, corners)).S.min() > 0.98
+
+
+def test_the_frame_follows_pilasters_down_to_the_ground():
+    """The basilica's side has level lines only at its eaves."""
+    result = texsynth.rectify(Image.open(Path(__file__).parents[2] / "data/aula_palatina.webp"))
+    eaves_and_foot = transform(result.homography, np.array([(200, 780), (590, 780)]))
+    assert inside(result.image.shape, *eaves_and_foot.T).all()
 
 
 def test_at_picks_the_other_wall(photograph):

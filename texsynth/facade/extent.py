@@ -14,6 +14,7 @@ _REACH = 0.035  # σ over which level and upright lines count as crossing: about
 _DENSE = 2.5  # Length of line per area, from which a place is more wall than not.
 _BLANK = 0.1  # What a cell with no lines costs, where one full of them gains 1.
 _BLANK_BELOW = 0.25  # And below eye level, where kerbs and posts cross too.
+_PILASTERS = 0.5  # What upright lines alone are worth, above or below the rest of a wall.
 _DEEPEST = 3.0  # Times as far as its near end, beyond which a wall is a smear.
 
 
@@ -24,6 +25,7 @@ class Evidence:
     points: np.ndarray
     walls: np.ndarray
     rivals: np.ndarray  # Likewise, for the level lines that are not that wall's.
+    upright: np.ndarray  # And for upright lines alone.
 
     @classmethod
     def of(cls, segments: Segments, zenith: np.ndarray, level: Sequence[np.ndarray]) -> Self:
@@ -50,7 +52,7 @@ class Evidence:
             np.sqrt(presence(upright) * np.array([presence(each) for each in lines]))
             for lines in (shares, members.any(axis=0) & ~members)
         )
-        return cls(np.stack(centres, axis=-1).reshape(-1, 2), walls, rivals)
+        return cls(np.stack(centres, axis=-1).reshape(-1, 2), walls, rivals, presence(upright))
 
     def gains(self, wall: int) -> np.ndarray:
         own, rival = self.walls[wall], self.rivals[wall]
@@ -79,7 +81,8 @@ def best_rectangle(
     if not (gains > 0).any():
         return 0.0, np.zeros((2, 2))
     pin = None if at is None else np.argmin(np.hypot(*(evidence.points[seen] - at).T))
-    own = evidence.walls[wall][seen] - np.where(places[:, 0] > 0, _BLANK_BELOW, _BLANK)
+    own = np.maximum(evidence.walls[wall], _PILASTERS * evidence.upright)[seen]
+    own -= np.where(places[:, 0] > 0, _BLANK_BELOW, _BLANK)
     corners, within = np.zeros((2, 2)), np.ones((2, len(gains)), bool)
     for axis in 1, 0, 1, 0:
         # One wall stands beside another, and not above it: there, other lines are a car or a roof.
