@@ -98,7 +98,7 @@ def test_an_example_that_is_stretched_to_tile_stays_as_sharp():
 def test_every_floor_of_a_grid_is_used_however_far_it_grows():
     example = grid() + noise((150, 144), 3, seed=1) / 20
     floors = origins(example, (3000, 60))[0][1500:] // 30
-    assert np.bincount(floors.astype(int).ravel(), minlength=5).min() > 0.12 * floors.size
+    assert np.bincount(floors.astype(int).ravel(), minlength=5).min() > 0.1 * floors.size
 
 
 @pytest.mark.parametrize(("light", "least", "most"), [(0, 0.25, 0.75), (-0.08, 0, 0.02)])

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from texsynth.facade.courses import find_courses
 from texsynth.fourier import MaskedPicture
 from texsynth.imaging.decoded import Picture
 from texsynth.imaging.peaks import subpixel_peak
@@ -24,6 +25,12 @@ _SLANT_COST = 0.55  # In NCC, at 45°: slanted peaks are mostly chance, or a gri
 _MOST_SLOPE = 0.6  # Of courses; steeper ones belong to the other axis.
 _UPRIGHT = 0.04  # The most slant at which floors and bays still run along the axes.
 _POINTED = 0.1  # By which a peak stands above its row, if bays line up from floor to floor.
+_COURSE_SIDE = 700  # Courses are finer than floors, and are sought at up to this size.
+_LEAST_COURSES = 0.7  # Their strength × √count. Gravel, grass and rubble stay under 0.6.
+_UPENDED = 0.7  # Upright courses are rarer, and a bond's joints can pass for them.
+_LEVEL = 0.005  # A smaller slope is the error of the measurement.
+_FINE_COURSES = 24  # Seams cannot follow the joints of lower ones, so a regular bond is planned.
+_BONDED = 0.4  # By which a true repeat along the courses stands above their ridge.
 _AS_GOOD = 0.85  # The shortest repeat that scores this share of the best one is the period.
 
 
@@ -67,6 +74,13 @@ class Lattice:
             slope = _ridge_slope(ncc.T if free else ncc, np.roll(centre, free))
             gridded &= abs(slope) < _UPRIGHT
             vectors[free] = np.roll([1, slope], free)
+        lattice = cls(vectors, locked, anchors, gridded)
+        courses = _courses(examples[0], colours, ncc, centre)
+        if courses and not lattice._says_more_than(*courses, ncc, centre, 2**level):
+            axis, vectors = courses
+            gridded &= bool(locked.any() and vectors[axis, axis] < _FINE_COURSES)
+            gridded &= abs(vectors[1 - axis, axis]) < _LEVEL
+            locked = np.arange(2) == axis
         for number, pattern in enumerate(patterns[1:], 1):
             ncc, centre = _correlation(pattern, patterns[0])
             anchors[number] = (subpixel_peak(ncc) - centre) * 2**level
@@ -77,6 +91,22 @@ class Lattice:
         if not locked.any():
             return cls(np.eye(2), locked, anchors, gridded=False)
         return cls(vectors, locked, anchors, bool(gridded))
+
+    def _says_more_than(
+        self, axis: int, courses: np.ndarray, ncc: np.ndarray, centre: np.ndarray, step: int
+    ) -> bool:
+        """In masonry, the highest peaks are only chance bumps on the ridges of the courses."""
+        peaks = sample(ncc, *(centre + self.vectors / step).T) * self.locked
+        along = np.arange(centre[1 - axis] // 2)[:, None] * courses[1 - axis]
+        bond = peaks[1 - axis] - np.median(sample(ncc, *(centre + along).T))
+        if not (self.gridded and self.locked.any()):
+            return bool(self.locked.all() and bond > _BONDED)
+        is_design = peaks.max() > _SAME_DESIGN or courses[axis, axis] > self.periods[axis] * 2 / 3
+        return bool(is_design and (bond > _POINTED or not self.locked[1 - axis]))
+
+    @property
+    def coursed(self) -> bool:
+        return bool(self.locked.sum() == 1 and not self.gridded)
 
     @property
     def periods(self) -> np.ndarray:
@@ -93,6 +123,9 @@ class Lattice:
         spans = np.diag(shape).astype(float)
         for axis in np.flatnonzero(wraps):
             slip = self.slip(spans[axis])
+            if abs(self.vectors[axis, 1 - axis]) < _UPRIGHT * self.vectors[axis, axis]:
+                # What is nearly level comes round to itself, not to the next course.
+                slip[1 - axis] = (spans[axis] @ np.linalg.inv(self.vectors))[1 - axis]
             if shape[axis] > self.periods[axis] / 2:
                 spans[axis] -= slip @ self.vectors
         return np.linalg.inv(spans) @ np.diag(shape)
@@ -110,6 +143,25 @@ class Lattice:
             if steps
             else "The example has no lattice."
         )
+
+
+def _courses(
+    example: Picture, colours: int, ncc: np.ndarray, centre: np.ndarray
+) -> tuple[int, np.ndarray] | None:
+    """The axis along which courses follow each other, and the vectors of their lattice."""
+    level = int(max(example.shape) // _COURSE_SIDE).bit_length()
+    small = example.at(level)
+    grey, best, found = luma(small.pixels[..., :colours])[..., 0], _LEAST_COURSES, None
+    for axis, preference in enumerate((1, _UPENDED)):
+        turned, known = grey.swapaxes(0, axis), small.known.swapaxes(0, axis)
+        ridge = _ridge_slope(ncc.swapaxes(1, axis), np.roll(centre, 1 - axis))
+        for guess in [0.0, ridge][: 1 + (abs(ridge) > _UPRIGHT)]:
+            period, slope, strength = find_courses(turned, known, guess)
+            evidence = preference * strength * np.sqrt(grey.shape[axis] / max(period, 1))
+            if evidence > best and abs(slope - guess) < _UPRIGHT:
+                vectors = np.array([[period * 2**level, 0], [slope * (abs(slope) > _LEVEL), 1]])
+                best, found = evidence, (axis, vectors[::-1, ::-1] if axis else vectors)
+    return found
 
 
 def _pattern(example: Picture, colours: int, light: float) -> tuple[np.ndarray, np.ndarray]:

@@ -1,13 +1,15 @@
 """Proposals for large, partly known blocks, from an index of smaller patches."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from texsynth.search.atlas import Atlas
 from texsynth.search.field import NOWHERE, Grid
 from texsynth.search.index import PatchIndex
-from texsynth.search.ranking import Target
+from texsynth.search.ranking import Ranker, Target
 
 _RIM = np.argwhere([(1, 1, 1), (1, 0, 1), (1, 1, 1)])  # A block's corners and sides, in halves.
 
@@ -31,6 +33,19 @@ class BlockIndex:
             grid, numbers = _grid_through(origins[known], extent)
             found[known] = self.patches.propose(Target(target.guide, grid), count, leaves)[numbers]
         return (found - offsets[:, None])[:, known.any(axis=0)].reshape(len(found), -1, 2)
+
+
+def thinned_index(ranker: Ranker, blur: float, components: int, limit: int) -> PatchIndex:
+    """The index of an atlas that is smooth over `blur` pixels, from only as many as it needs."""
+    atlas, metric = ranker.atlas, ranker.metric
+    every = math.gcd(metric.step, 2 ** max(int(blur).bit_length() - 1, 0))
+    guide, usable = (each[::every, ::every].copy() for each in (atlas.guide, atlas.usable))
+    thin = Ranker(
+        Atlas(guide, guide, usable, atlas.corners // every),
+        replace(metric, step=metric.step // every),
+    )
+    index = PatchIndex.build(thin, components, limit)
+    return replace(index, metric=metric, positions=np.maximum(index.positions * every, NOWHERE))
 
 
 def _grid_through(origins: np.ndarray, extent: int) -> tuple[Grid, np.ndarray]:

@@ -5,18 +5,25 @@ import numpy as np
 from texsynth.runtime.jit import kernel
 
 _SWEEPS = 4  # Forwards and back; more hardly moves a seam.
+_FLOOR = 0.03  # Added to a clash that pays tolls, since unlike stones can have one colour.
 _BLIND = 0.08  # The clash assumed where one of two layers is missing.
 
 
 def choose_layers(
-    layers: np.ndarray, present: np.ndarray, costs: np.ndarray, free: np.ndarray
+    layers: np.ndarray,
+    present: np.ndarray,
+    costs: np.ndarray,
+    free: np.ndarray,
+    tolls: np.ndarray | None = None,
 ) -> np.ndarray:
     """The (H, W) labels that about minimise the pixels' costs plus the clashes along the seams.
 
     `layers` is (H, W, n, C), and `present` and `costs` are (H, W, n). A change of layer between
     two `free` pixels costs the difference of the layers at both (Kwatra et al. 2003). The solver
-    is sequential tree-reweighted message passing (Kolmogorov 2006).
+    is sequential tree-reweighted message passing (Kolmogorov 2006). With (H, W, n) `tolls`, each
+    difference is multiplied by the sum of the two layers' tolls.
     """
+    tolls = None if tolls is None else tolls[free]
     layers, present, costs, free = (
         np.pad(array, [(1, 1)] * 2 + [(0, 0)] * (array.ndim - 2))
         for array in (layers.astype(np.float32), present, costs.astype(np.float32), free)
@@ -30,6 +37,9 @@ def choose_layers(
     )
     clashes = np.empty((len(pixels), count, count), np.float32)
     _measure_clashes(layers, present, clashes)
+    if tolls is not None:
+        clashes += _FLOOR * (1 - np.eye(count, dtype=np.float32))
+        clashes *= tolls[:, :, None] + tolls[:, None]
     beside = numbers[pixels[:, None] + [-width, -1, 1, width]]
     inbox = np.zeros((len(pixels), 4, count), np.float32)
     _pass_messages(costs, clashes, beside, inbox)

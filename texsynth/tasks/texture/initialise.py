@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from texsynth.facade.joints import Joints
 from texsynth.facade.lattice import Lattice
 from texsynth.facade.lines import Lines
 from texsynth.facade.plan import plan_axis
@@ -44,11 +45,12 @@ def block_metric(atlas: Atlas, examples: list[Picture], lattice: Lattice, canvas
 
 
 def first_mosaic(
-    atlas: Atlas,
+    blocks: Ranker,
     index: PatchIndex,
     first: Picture,
+    joints: Joints,
+    stains: np.ndarray,
     lattice: Lattice,
-    block: Metric,
     canvas: Canvas,
     kept: Kept | None,
     effort: Effort,
@@ -58,16 +60,20 @@ def first_mosaic(
 
     An upright grid is planned in the `first` example. Anything else is quilted.
     """
-    seam_step = max(block.extent // effort.seam_samples, min(block.extent // 8, effort.seam_step))
-    quilter = Quilter(Ranker(atlas, block), BlockIndex(index), effort.proposals, lattice, rng)
-    lines = _lines(canvas, block.extent, lattice, kept, rng)
+    guide, extent = blocks.atlas.guide, blocks.metric.extent
+    quilter = Quilter(blocks, BlockIndex(index), effort.proposals, lattice, stains, rng)
+    lines = _lines(canvas, extent, lattice, kept, rng)
     if lattice.gridded:
         rows, columns = (plan_axis(first, own, rng) for own in lines)
-        corners = quilter.substitute(Grid.at(rows, columns, block.extent))
+        corners = quilter.substitute(
+            Grid.at(rows, columns, extent),
+            Grid.at(lines[0].origins, lines[1].origins, extent).origins,
+        )
     else:
-        start = np.full((*canvas.shape, atlas.guide.shape[2]), np.nan, np.float32)
-        corners = quilter.quilt(canvas, lines, kept.paste(atlas.guide, start) if kept else start)
-    return stitch(lines, canvas.shape, corners, atlas.guide, seam_step)
+        start = np.full((*canvas.shape, guide.shape[2]), np.nan, np.float32)
+        corners = quilter.quilt(canvas, lines, kept.paste(guide, start) if kept else start)
+    step = min(extent // 8, round(effort.seam_step * max(joints.scale / 2, 1)))
+    return stitch(lines, canvas.shape, corners, guide, joints.weight * joints.found, step)
 
 
 def _lines(

@@ -8,6 +8,7 @@ from texsynth.imaging.box import Box
 from texsynth.imaging.decoded import Picture
 from texsynth.imaging.morphology import dilate
 from texsynth.imaging.photometry import seam_correction
+from texsynth.search.field import Grid
 
 _MOST_LIGHT = 0.06  # A larger step at the rim is another object, and stays.
 _FADE = 48  # Pixels over which the new parts are brought to the light of the kept ones.
@@ -23,6 +24,11 @@ class Kept:
     @property
     def box(self) -> Box:
         return Box.between(self.corner, self.corner + self.example.shape)
+
+    def touches(self, grid: Grid) -> np.ndarray:
+        return ((grid.origins < self.box.stop) & (grid.origins + grid.extent > self.box.start)).all(
+            axis=1
+        )
 
     def paste(self, layer: np.ndarray, onto: np.ndarray) -> np.ndarray:
         """Copy the first example's part of an atlas-shaped `layer` onto a canvas, in place."""
