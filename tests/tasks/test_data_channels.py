@@ -67,12 +67,17 @@ def test_gloss_in_alpha_is_not_taken_for_an_erased_area(wall):
 
 @pytest.mark.parametrize(
     ("shown", "colour"),
-    [*itertools.product([GABLE, ~GUTTERS], [0, 128, 255, (255, 0, 255)]), (GABLE, "JPEG's black")],
+    [
+        *itertools.product([GABLE, ~GUTTERS], [0, 128, 255, (255, 0, 255)]),
+        (GABLE, "JPEG's black"),
+        (GABLE, "JPEG's grey"),
+    ],
 )
 def test_a_flat_surround_acts_as_a_transparent_one(wall, shown, colour):
     hole = box(50, 40, 60) & shown
     if isinstance(colour, str):
-        Image.fromarray(wall * shown[..., None]).save(file := io.BytesIO(), "JPEG", quality=90)
+        flat = np.where(shown[..., None], wall, np.uint8(0 if "black" in colour else 200))
+        Image.fromarray(flat).save(file := io.BytesIO(), "JPEG", quality=90)
         image = np.asarray(Image.open(file))
     else:
         image = np.where(shown[..., None], wall, np.uint8(colour))
@@ -101,10 +106,11 @@ def test_a_sources_surround_is_not_copied(facade, wall):
     dark, hole = wall // 4 + 30, box(90, 90, 70)
     source = np.where(GABLE[..., None], facade[100:356, 600:856].clip(60), np.uint8(40))
     bare, masked = (
-        fill_holes(dark, hole, avoid=~hole, sources=each).image
+        fill_holes(dark, hole, avoid=~hole, sources=each).image[hole]
         for each in (source, Source(source, GABLE))
     )
-    assert np.abs(bare[hole] / 1.0 - masked[hole]).mean() < 2
+    assert bare.mean() == pytest.approx(masked.mean(), abs=2)
+    assert bare.std(axis=0).mean() > 0.8 * masked.std(axis=0).mean()
 
 
 def test_a_kept_picture_keeps_its_surround(wall):

@@ -11,7 +11,11 @@ from texsynth.imaging.raster import Raster
 _LEAST_SHARE = 0.01  # Of the picture. A gutter of 2 pixels between charts of 256 has 1.6%.
 _LEAST_ISLAND = 32  # Side of a square that fits a chart, but not a brick in flat mortar.
 _MOST_FLAT = 0.5  # Of the other pixels that equal their neighbour. More, and it is a drawing.
-_RINGING, _RINGING_REACH = 0.06, 8  # What JPEG makes of black beside an edge, and how far from it.
+_RINGING, _RINGING_REACH = (
+    0.06,
+    8,
+)  # What JPEG makes of flat colour beside an edge, and how far from it.
+_MIDTONES = (0.2, 0.9)  # A flat area beyond these may be a crushed shadow or a burnt-out sky.
 _STEP = 0.12  # To the picture beside a surround. A shadow or a clear sky fades more gently.
 _HARD = 0.75  # Share of that step in its first pixel. A lens spreads a burnt-out sky's over more.
 
@@ -44,10 +48,11 @@ def flat_surround(picture: Raster) -> np.ndarray | None:
         ring = dilate(surround, width) & ~dilate(surround, width - 1) & known
         return float(np.median(distances(ring))) if ring.any() else 0.0
 
-    if not colour.any():  # Daylight is never quite black, so that edge may be soft.
-        dark = dilate(surround, _RINGING_REACH) & known
-        dark[dark.copy()] = distances(dark) < _RINGING
-        surround = dilate(_reaching_frame(dark | ~known) & dark, 1) & known
+    # Daylight is never quite black, nor quite flat in the midtones, so such an edge may be soft.
+    if not colour.any() or _MIDTONES[0] < picture.encoding.decode(colour).max() < _MIDTONES[1]:
+        near = dilate(surround, _RINGING_REACH) & known
+        near[near.copy()] = distances(near) < _RINGING
+        surround = dilate(_reaching_frame(near | ~known) & near, 1) & known
     if step_at(1) < max(_STEP, _HARD * step_at(3)):
         return None
     rest = known & ~surround
