@@ -43,6 +43,11 @@ class Segmentation:
     doubt: float  # The share of what may be clutter that is not surely so.
 
     @property
+    def surfaces(self) -> np.ndarray:
+        """The probabilities of building, ground and sky."""
+        return self.probabilities[..., : CLUTTER.start]
+
+    @property
     def summary(self) -> str:
         if not self.mask.any():
             return "Found no clutter, so the mask is empty."

@@ -1,4 +1,4 @@
-"""Placing a peak between the samples."""
+"""Finding peaks, and placing them between the samples."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,3 +19,20 @@ def subpixel_peak(values: np.ndarray, at: ArrayLike | None = None) -> np.ndarray
             bend = max(2 * top - before - after, _LEAST_BEND)
             peak[axis] += np.clip((after - before) / (2 * bend), -0.5, 0.5)
     return peak
+
+
+def modes(points: np.ndarray, weights: np.ndarray, most: int) -> np.ndarray:
+    """The whole-pixel places around which (n, 2) weighted points are densest, the densest first."""
+    if not len(points):
+        return np.zeros((0, 2), int)
+    points = np.rint(points).astype(int)
+    corner = points.min(axis=0) - 1
+    height, width = points.max(axis=0) - corner + 2
+    flat = (points - corner) @ (width, 1)
+    cells, counts = np.unique(flat), np.bincount(flat, weights, height * width)
+    around = cells[:, None] + (np.arange(-1, 2)[:, None] * width + np.arange(-1, 2)).ravel()
+    density = counts[around] @ np.outer((1, 2, 1), (1, 2, 1)).ravel()
+    counts[cells] = density
+    peaks = cells[density >= counts[around].max(axis=1)]
+    peaks = peaks[np.argsort(-counts[peaks], kind="stable")[:most]]
+    return np.stack(np.divmod(peaks, width), axis=1) + corner

@@ -8,15 +8,23 @@ from texsynth.runtime.threads import in_bands
 
 _BAND_POINTS = 1 << 14  # Enough work to repay handing a band to a thread.
 
+Pair = tuple[float, float] | np.ndarray
+
 
 def translation(down: float, across: float) -> np.ndarray:
     return np.array([[1, 0, down], [0, 1, across], [0, 0, 1]], float)
 
 
-def grid_map(steps: tuple[float, float], corner: tuple[float, float] = (0, 0)) -> np.ndarray:
+def grid_map(steps: Pair, corner: Pair = (0, 0)) -> np.ndarray:
     """Maps a grid of pixels `steps` in size, whose first starts at pixel `corner`, to a picture."""
     (down, across), (top, left) = steps, corner
     return translation(top + (down - 1) / 2, left + (across - 1) / 2) @ np.diag([down, across, 1])
+
+
+def zoomed(homography: np.ndarray, zoom: int) -> np.ndarray:
+    """The same map, or maps, between pictures that are `zoom` times as large."""
+    to_large = grid_map((zoom, zoom))
+    return to_large @ homography @ np.linalg.inv(to_large)
 
 
 def transform(homography: np.ndarray, points: np.ndarray) -> np.ndarray:

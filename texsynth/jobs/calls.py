@@ -105,11 +105,16 @@ def _fill(settings: Fill, job: Job) -> Work:
 
     def work(progress: Progress | None) -> Made:
         filled = with_clutter(hole, settings.mask, image)
+        # Given as auto, a mask brings the classes that guide the fill.
+        by_name = settings.mask == AUTO and not settings.hole_color
         fill = functools.partial(
             texsynth.fill_holes,
             image.pixels,
-            filled,
-            avoid=with_clutter(avoid, settings.avoid, image),
+            AUTO if by_name else filled,
+            avoid=AUTO
+            if settings.avoid == AUTO and avoid is None
+            else with_clutter(avoid, settings.avoid, image),
+            transparent=by_name and settings.transparent,
             **settings.arguments(),
         )
         trace = bool(settings.debug_dir)

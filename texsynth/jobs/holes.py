@@ -42,7 +42,7 @@ def marked(hole: Hole, picture: Layers) -> np.ndarray | None:
         painted = painted_hole(picture.pixels, hole.hole_color, lossy=lossy)
         marks = painted if marks is None else marks | painted
     if hole.transparent:
-        from texsynth.tasks.fill.erased import with_soft_edge
+        from texsynth.imaging.erased import with_soft_edge
 
         unseen, alpha = ~opaque_pixels(picture.pixels), alpha_of(picture.pixels)
         unseen = unseen if alpha is None else with_soft_edge(unseen, alpha)

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from texsynth.imaging.box import Box
@@ -20,7 +19,8 @@ from texsynth.registration.placement import Placement
 from texsynth.registration.planes import planes_in
 from texsynth.registration.shifts import as_shift, likely_shifts
 from texsynth.runtime.memo import Memo
-from texsynth.runtime.threads import parallel_map, side_by_side, thread_count
+from texsynth.runtime.opencv import limit_opencv
+from texsynth.runtime.threads import parallel_map, side_by_side
 
 Scales = tuple[float, float] | None
 
@@ -50,8 +50,7 @@ class Locator:
 
     def place(self, source: Raster, guess: np.ndarray | None = None) -> Placement | None:
         """None if `source` shows another wall. A homography as `guess` is refined, not refused."""
-        if cv2.getNumThreads() > thread_count():
-            cv2.setNumThreads(thread_count())
+        limit_opencv()
         if min(*self.target.shape, *source.shape) < MIN_SIDE:
             return None if guess is None else Placement(source, guess)
         if guess is not None:

@@ -8,7 +8,7 @@ from scipy import ndimage
 from texsynth.imaging.box import Box
 from texsynth.imaging.morphology import dilate
 from texsynth.imaging.raster import Raster
-from texsynth.tasks.fill.portions import surroundings
+from texsynth.tasks.fill.regions import surroundings
 
 _WIDTH = 3  # Masks miss by up to two pixels, and the object's soft edge takes one more.
 _RAY = np.r_[0, _WIDTH : 3 * _WIDTH]  # Steps out from the rim: itself, and the wall beyond it.
@@ -23,10 +23,10 @@ _NEIGHBOURS = np.array([way for way in itertools.product((-1, 0, 1), repeat=2) i
 def leftover_rim(picture: Raster, hole: np.ndarray) -> np.ndarray:
     """Known pixels around those holes whose rim is unlike the wall just beyond it."""
     rim = np.zeros_like(hole)
-    for portion in surroundings(hole):
-        near = Box.around(portion.hole, _RAY[-1] + 1)
+    for region in surroundings(hole):
+        near = Box.around(region.hole, _RAY[-1] + 1)
         samples, known, whole, found = (
-            each[portion.box][near] for each in (picture.samples, picture.known, hole, rim)
+            each[region.box][near] for each in (picture.samples, picture.known, hole, rim)
         )
         found |= _leftover(Raster(samples, known, picture.encoding), whole)
     return rim

@@ -1,4 +1,4 @@
-"""One portion of filling work, decoded: the pictures, their masks and their pyramids."""
+"""One region of filling work, decoded: the pictures, their masks and their pyramids."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +23,8 @@ class Scene:
         Of a rectangle on the facade, if the user gave them.
     mirrors
         Whether mirrored repeats may be used.
+    classes
+        On the layout level, the probabilities of building, ground and sky, or of no class at all.
     """
 
     picture: Picture
@@ -32,6 +34,7 @@ class Scene:
     level: int
     corners: np.ndarray | None
     mirrors: bool
+    classes: np.ndarray
 
     @property
     def views(self) -> tuple[Picture, ...]:
@@ -45,5 +48,7 @@ class Scene:
             clear.append(halve_mask(clear[-1]))
         return [~mask for mask in clear]
 
-    def colour(self, view: Picture) -> np.ndarray:
-        return view.pixels[..., : self.colours]
+    def colours_at(self, level: int) -> list[Picture]:
+        """The views on one level, without their companion maps."""
+        views = (view.at(level) for view in self.views)
+        return [Picture(v.pixels[..., : self.colours], v.known, v.usable) for v in views]

@@ -13,8 +13,8 @@ from texsynth.imaging.warp import mapped_grid, marked_at, translation
 from texsynth.registration.hidden import Sighting
 from texsynth.registration.placement import Placement
 from texsynth.runtime.threads import parallel_map
-from texsynth.tasks.fill.mosaic import Mosaic
-from texsynth.tasks.fill.portions import Portion
+from texsynth.synthesis.mosaic import Mosaic
+from texsynth.tasks.fill.regions import Region
 
 _SURVEY_STEP = 4  # Between the pixels on which the light is compared.
 
@@ -62,20 +62,20 @@ class OtherPhotograph:
 
 
 def revealed(
-    target: Raster, portion: Portion, sources: list[OtherPhotograph]
+    target: Raster, region: Region, sources: list[OtherPhotograph]
 ) -> tuple[np.ndarray, np.ndarray, float] | None:
-    """The portion with what the sources show of its hole, each pixel's source, and a doubt."""
+    """The region with what the sources show of its hole, each pixel's source, and a doubt."""
 
     def sighted(source: OtherPhotograph) -> Sighting | None:
         placed = source.placed
-        return Sighting.of(target, placed, portion.box, portion.hole) if placed else None
+        return Sighting.of(target, placed, region.box, region.hole) if placed else None
 
     seen = {n: sighting for n, sighting in enumerate(parallel_map(sighted, sources)) if sighting}
     if not seen:
         return None
     mosaic = Mosaic.of(seen)
-    picture = target.crop(portion.box, target.samples.shape[2])
-    colours, origins = mosaic.painted(picture, portion.hole)
+    picture = target.crop(region.box, target.samples.shape[2])
+    colours, origins = mosaic.painted(picture, region.hole)
     for number, sighting in seen.items():
         sources[number].remember(sighting)
         sources[number].revealed += int(np.count_nonzero(origins == number))

@@ -6,9 +6,9 @@ from PIL import Image, ImageDraw
 from texsynth.imaging.pictures import Encoding, with_channels
 from texsynth.imaging.warp import transform
 from texsynth.search.field import Field
-from texsynth.tasks.fill.copies import Copy
-from texsynth.tasks.fill.layout import Layout
-from texsynth.tasks.fill.levels import FillLevel
+from texsynth.synthesis.copies import Copy
+from texsynth.synthesis.layout import Layout
+from texsynth.tasks.fill.level import FillLevel
 from texsynth.tasks.fill.scene import Scene
 from texsynth.tasks.fill.solve import Solver
 
@@ -31,19 +31,20 @@ def as_bytes(colour: np.ndarray) -> np.ndarray:
 
 
 def describe(layouts: list[Layout]) -> str:
-    """What the deepest part of the hole was mostly laid out from."""
+    """What the deepest core of the hole was mostly laid out from."""
     if not layouts:
         return "Filled patch by patch: the hole is thin, or nothing around it repeats."
-    repeat = layouts[0].repeats[layouts[0].favourites(1)[0]]
+    repeat = layouts[0].repeats[0]
     kind = "a mirror image" if repeat.mirrored else "a repeat"
     where = f"source {repeat.view}" if repeat.view else "the picture"
-    plane = "" if repeat.plane is None else ", in perspective"
+    tilted = any(np.abs(each.homography[2, :2]).max() > 1e-9 for each in layouts[0].repeats)
+    plane = ", in perspective" if tilted else ""
     return f"Laid out mostly from {kind} in {where}{plane}."
 
 
 def draw_repeats(scene: Scene, copies: list[Copy]) -> np.ndarray:
-    """The grid on the picture: each part in white, and each of its repeats in its own colour."""
-    picture = Image.fromarray(as_bytes(scene.colour(scene.picture)))
+    """The grid on the picture: each core in white, and each of its repeats in its own colour."""
+    picture = Image.fromarray(as_bytes(scene.colours_at(0)[0].pixels))
     pen = ImageDraw.Draw(picture)
     for number, copy in enumerate(copies):
         outline = (
@@ -87,7 +88,7 @@ def draw_matches(solver: Solver, level: FillLevel, field: Field) -> np.ndarray:
     places = field.matches[windows, 0] + pixels - level.grid.origins[windows]
     views = atlas.exemplar_at(places)
     places = (places - atlas.corners[views]).astype(float)
-    for number, copy in enumerate(solver.copies, len(scene.views)):
+    for number, copy in enumerate(solver.start.copies, len(scene.views)):
         own = views == number
         places[own], views[own] = (
             transform(copy.homography, places[own] + copy.corner),

@@ -13,9 +13,9 @@ from texsynth.imaging.pyramid import blur_known, spread
 from texsynth.imaging.resample import blur
 from texsynth.imaging.warp import sample, transform
 from texsynth.registration.hidden import Layer, Sighting
+from texsynth.registration.third_views import with_third_views
 from texsynth.runtime.threads import parallel_map
 from texsynth.synthesis.seams import choose_layers
-from texsynth.tasks.fill.third_views import with_third_views
 
 _CONTRAST = 0.12  # A facade's usual standard deviation. Colours are scaled to it.
 _HALF = np.s_[::2, ::2]  # Layers are chosen at half the working size.

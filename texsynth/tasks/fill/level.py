@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from texsynth.facade.guide import Guide
 from texsynth.imaging.decoded import Picture
 from texsynth.imaging.pictures import pixels_at
 from texsynth.runtime.jit import kernel
@@ -25,18 +26,20 @@ class FillLevel(Level):
     Attributes
     ----------
     offsets
-        (copy, 2) from a window to the same window of each copy in the atlas.
+        (copy, 2) from a patch to the same patch of each copy in the atlas.
     doubts
-        (window, copy) factors on the error of following each copy; infinite where there is none.
-    elsewhere
-        (window, m, 2) further candidates, to which no preference is given.
+        (patch, copy) factors on the error of following each copy; infinite where there is none.
+    guide, corner, scale
+        The guide to the whole scene, where our pixels start in it, and their size in its pixels.
     """
 
     picture: Picture
     hole: np.ndarray
     offsets: np.ndarray
     doubts: np.ndarray
-    elsewhere: np.ndarray
+    guide: Guide
+    corner: np.ndarray
+    scale: float
 
     @cached_property
     def _weights(self) -> np.ndarray:
@@ -47,17 +50,21 @@ class FillLevel(Level):
 
     def hints(self) -> np.ndarray:
         copies = self.grid.origins[:, None] + self.offsets
-        return np.hstack(
-            [np.where(np.isfinite(self.doubts)[..., None], copies, -1), self.elsewhere]
-        )
+        return np.where(np.isfinite(self.doubts)[..., None], copies, -1)
 
     def penalties(self, candidates: np.ndarray) -> np.ndarray:
-        penalties = np.full(candidates.shape[:2], _STRAYING)
+        centres, places = self.centres(self.grid.origins + self.corner), self.centres(candidates)
+        # The root, since a patch's own error says more than a repeat's predicted one.
+        penalties = _STRAYING * np.sqrt(self.guide.factors(centres, *places.T).T.copy())
         _favour_copies(candidates, self.grid.origins, self.offsets, self.doubts, penalties)
         return penalties
 
+    def centres(self, corners: np.ndarray) -> np.ndarray:
+        """On the layout level, the middles of patches."""
+        return (corners + np.float32(self.grid.extent / 2)) * np.float32(self.scale)
+
     def voted(self, field: Field, payload: np.ndarray) -> np.ndarray:
-        """The vote on every pixel that the windows cover, known or not."""
+        """The vote on every pixel that the patches cover, known or not."""
         return vote_best(field, payload, taper(self.grid.extent), _MOST_BIAS)
 
     def render(self, field: Field) -> np.ndarray:
@@ -76,13 +83,13 @@ def _favour_copies(
     doubts: np.ndarray,
     penalties: np.ndarray,
 ) -> None:
-    """A candidate within a pixel of its window's place in a copy pays only that copy's doubt."""
-    for window in range(len(candidates)):
+    """A candidate within a pixel of its patch's place in a copy pays only that copy's doubt."""
+    for patch in range(len(candidates)):
         for copy in range(len(offsets)):
-            if doubts[window, copy] < _STRAYING:
-                row = origins[window, 0] + offsets[copy, 0]
-                column = origins[window, 1] + offsets[copy, 1]
+            if doubts[patch, copy] < _STRAYING:
+                row = origins[patch, 0] + offsets[copy, 0]
+                column = origins[patch, 1] + offsets[copy, 1]
                 for i in range(candidates.shape[1]):
-                    down, across = candidates[window, i, 0] - row, candidates[window, i, 1] - column
+                    down, across = candidates[patch, i, 0] - row, candidates[patch, i, 1] - column
                     if abs(down) <= 1 and abs(across) <= 1:
-                        penalties[window, i] = doubts[window, copy]
+                        penalties[patch, i] = doubts[patch, copy]

@@ -1,4 +1,4 @@
-"""What repeats are found and judged by."""
+"""The match features by which repeats are found and judged."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -13,15 +13,13 @@ _PATTERN_BLUR = 0.6  # Forgives a repeat that falls between pixels.
 _LIGHT_BLUR = 4.0  # Changes slower than this are light, not pattern.
 
 
-def pattern_of(view: Picture, colours: int, zoom: int = 1) -> np.ndarray:
+def pattern_of(view: Picture, zoom: int = 1) -> np.ndarray:
     """The (H, W) brightness less its slow changes, for a view `zoom` times the usual size."""
-    return band_pass(
-        luma(view.pixels[..., :colours]), view.known, _PATTERN_BLUR, _LIGHT_BLUR * zoom
-    )
+    return band_pass(luma(view.pixels), view.known, _PATTERN_BLUR, _LIGHT_BLUR * zoom)
 
 
 @dataclass(frozen=True, eq=False)
-class Looks:
+class Features:
     """Repeats are found by a view's `pattern`, and judged by its `colour`."""
 
     pattern: np.ndarray
@@ -29,6 +27,6 @@ class Looks:
     usable: np.ndarray
 
     @classmethod
-    def of(cls, view: Picture, colours: int) -> Self:
-        colour = blur_known(view.pixels[..., :colours], view.known[..., None], _PATTERN_BLUR)
-        return cls(pattern_of(view, colours), colour, view.usable)
+    def of(cls, view: Picture) -> Self:
+        colour = blur_known(view.pixels, view.known[..., None], _PATTERN_BLUR)
+        return cls(pattern_of(view), colour, view.usable)
