@@ -32,7 +32,8 @@ def find_stains(example: Picture) -> np.ndarray:
     for size in _SIZES:
         stained |= _outstanding(_rarity(blur_known(colour, weights, size), known))
     scale = np.divide(example.shape, shape)
-    boxes = (Box(*each) for each in ndimage.find_objects(ndimage.label(stained)[0]))
+    labels = ndimage.label(ndimage.binary_dilation(stained, iterations=2))[0]  # Close is one.
+    boxes = (Box(*each) for each in ndimage.find_objects(labels * stained))
     corners = [(box.start, box.stop) for box in boxes if box.area > _SPECK]
     return (np.reshape(corners, (-1, 2, 2)) * scale).astype(int)
 
