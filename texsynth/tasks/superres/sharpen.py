@@ -32,9 +32,9 @@ def sharpen(
     network = Network.shipped() if effort.turns else None
     fusion = Fusion.of(gather(low, box, scene, exemplars, effort, network), network, effort.turns)
     high, chroma = fusion.brightness(), fusion.chroma() if low.pixels.shape[2] > 1 else None
+    high = fusion.with_grain(high) if network else high
     if scene.views:
         high = fuse_views(high, low.grey, box, scene.views, scene.degradation)
-    high = fusion.with_grain(high) if network else high
     return high, chroma, low.known / (1 + (fusion.error / _DOUBTFUL) ** 2)
 
 
