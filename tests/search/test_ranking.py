@@ -47,3 +47,11 @@ def test_no_match_touches_an_unusable_pixel_or_straddles_two_exemplars():
     candidates = np.array([[(0, 0), (1, 4), (-1, 2), (3, 0), (0, 9), (0, 7), (1, 0)]])
     field = ranker.rank(Target(picture[:4, :4], Grid.over((4, 4), 4, 1)), candidates, keep=3)
     assert field.matches.tolist() == [[[0, 7], [1, 0], [NOWHERE, NOWHERE]]]
+
+
+def test_an_infinite_penalty_rules_out_even_a_perfect_match():
+    picture = np.random.default_rng(0).random((8, 8, 1), np.float32)
+    ranker = Ranker(Atlas.of([Picture(picture, np.ones((8, 8), bool))]), Metric(4))
+    target, candidates = Target(picture[:4, :4], Grid.over((4, 4), 4, 1)), [[(0, 0), (4, 4)]]
+    field = ranker.rank(target, np.array(candidates), 2, np.array([[np.inf, 1]]))
+    assert field.matches.tolist() == [[[4, 4], [NOWHERE, NOWHERE]]]

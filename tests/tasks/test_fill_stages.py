@@ -94,12 +94,13 @@ def test_sky_wall_and_ground_each_stay_in_their_place():
     assert (np.argmax(maps, axis=0) != zones)[hole].mean() < 0.018
 
 
-def test_an_automatic_mask_fills_the_clutter_and_nothing_else(green_is_clutter):
+def test_an_automatic_mask_fills_the_clutter_and_a_narrow_margin(green_is_clutter):
     truth, _ = street((252, 294))
     image, tree = truth.copy(), box(truth.shape, 98, 112, 70, 56)
     image[tree] = (0.1, 0.6, 0.1)
-    filled, found = fill_holes(image, "auto").image, find_clutter(image)
+    filled, found = fill_holes(image, "auto").image, ndimage.maximum_filter(find_clutter(image), 7)
     assert np.array_equal(filled[~found], image[~found])
+    assert (filled != image).any(axis=2).sum() > 1.1 * find_clutter(image).sum()
     assert rms((filled - truth)[tree]) < 0.08
     assert fill_holes(truth, "auto").notes == (
         "No clutter was found, so the picture is unchanged.",

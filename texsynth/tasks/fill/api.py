@@ -59,9 +59,9 @@ def fill_holes(
         (H, W[, C]) uint8, uint16 or float, or a PIL image. Transparent pixels and a flat surround
         are never copied.
     hole
-        (H, W), true or white where to fill. "auto" fills what `find_clutter` finds, and None the
-        transparent pixels. A hole that is all transparent, or an erased area within it, becomes
-        opaque; other alpha is kept.
+        (H, W), true or white where to fill. "auto" fills what `find_clutter` finds, widened by 1%
+        of the picture's side, and None the transparent pixels. A hole that is all transparent,
+        or an erased area within it, becomes opaque; other alpha is kept.
     sources
         Other photographs to copy from, each optionally a `Source` with a mask.
     avoid

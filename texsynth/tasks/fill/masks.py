@@ -15,6 +15,7 @@ from texsynth.tasks.arguments import is_auto, opaque_pixels
 
 Mask = ImageLike | Literal["auto"] | None
 
+_MARGIN = 0.01  # Of the picture's side. Takes in the car roofs and leaves that an outline cuts off.
 _SURFACE = 0.75  # Probability of building, ground or sky below which nothing is copied.
 
 
@@ -37,8 +38,8 @@ class Masks:
             from texsynth.tasks.mask import segment  # Slow to import.
 
             found = segment(samples)
-            hole, avoid = (found.mask if is_auto(mask) else mask for mask in (hole, avoid))
-            classes = found.surfaces
+            clutter, classes = grown(found.mask, round(_MARGIN * opaque.size**0.5)), found.surfaces
+            hole, avoid = (clutter if is_auto(mask) else mask for mask in (hole, avoid))
         marked = np.zeros_like(opaque) if hole is None else as_mask(hole, samples.shape, "the mask")
         erased, wider = None, grown(marked, grow)
         if alpha is not None:
