@@ -10,7 +10,7 @@ demo: install  ## Reproduce the paper's Fig. 7 into outputs/fig7/.
 
 # Kernels with bounds checks get a cache of their own, since numba would mix them with the fast ones.
 test: lint  ## Run every check and test.
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(abspath $(VENV))/numba-checked $(BIN)/pytest $(ARGS)
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(abspath $(VENV))/numba-checked $(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
