@@ -43,10 +43,12 @@ class Start:
     def of(cls, scene: Scene, effort: Effort, seed: int) -> Self:
         """Find the repeats of each core of the hole, and copy the best over it."""
         views, hole = scene.colours_at(scene.level), scene.holes[-1]
+        cores = hole_cores(hole, views[0].known, effort.cores, effort.rings)
+        if not cores:
+            return cls(Guide.of(views[0], 0, scene.classes), [], [])
         zoom, finer_zoom = 1 << scene.level, min(1 << scene.level, 2)
         finer = scene.colours_at(max(scene.level - 1, 0))
-        cores, (features, searches), edges, patterns, bridged = side_by_side(
-            lambda: hole_cores(hole, views[0].known, effort.cores, effort.rings),
+        (features, searches), edges, patterns, bridged = side_by_side(
             lambda: _indexed(views),
             lambda: Edges.of(luma(finer[0].pixels), finer[0].known),
             lambda: [(pattern_of(view, 2), view.usable) for view in finer],
@@ -57,7 +59,7 @@ class Start:
             lambda: _matches(features[0], searches, cores, scene.mirrors),
         )
         area = sum(hole[core.box].size for core in cores) * zoom**2
-        copies = max(int(_COPY_PIXELS / max(area, 1)), 2)
+        copies = max(int(_COPY_PIXELS / area), 2)
 
         def lay_out(number: int) -> tuple[list[Layout], list[Copy]]:
             core = cores[number]
@@ -115,7 +117,7 @@ def _matches(
     ring = np.any([core.ring > 0 for core in cores], axis=0)
 
     def in_view(search: Recurrence | None) -> list[Matches]:
-        if search is None or not cores:
+        if search is None:
             return []
         # What a source shows of the hole must not come back mirrored.
         ways = (1, -1) if mirrors and search.view is own else (1,)

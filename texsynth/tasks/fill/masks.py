@@ -50,15 +50,13 @@ class Masks:
         usable = ~wider
         if avoid is not None:
             usable &= ~as_mask(avoid, samples.shape, "the avoid mask")
-        if samples.dtype.kind == "f":
-            Encoding.of(
-                samples, "the image", usable
-            )  # Refuses NaN where transparent, and in alpha.
+        if samples.dtype.kind == "f":  # Refuses NaN where transparent, and in alpha.
+            Encoding.of(samples, "the image", usable)
         usable &= opaque
         known = usable.copy() if avoid is None else ~wider & opaque & with_data(samples)
         if classes is not None:  # Leaves that the mask has missed would tint the fill, or spread.
-            likely = classes.sum(axis=2) > _SURFACE
-            usable = usable & (resize(likely, usable.shape) > 0.5) if likely.any() else usable
+            sure = usable & (resize(classes.sum(axis=2), usable.shape) > _SURFACE)
+            usable = sure if 2 * sure.sum() > usable.sum() else usable  # Unless it is no street.
         return cls(wider, known, usable, erased, classes)
 
     def check_enough_is_left(self) -> None:
