@@ -118,6 +118,7 @@ class Ring:
     def choose(self, predicted: np.ndarray, stakes: np.ndarray, most: int) -> list[int]:
         """Greedily, the repeats that together leave the least error, times each spot's stake."""
         merits = np.minimum(self.blind / predicted, _MOST_MERIT).astype(np.float32) ** _POWER
+        stakes = with_floor(stakes)
         total, chosen = np.full(len(self.spots), 0.5**_POWER, np.float32), list[int]()
         for _ in range(min(most, len(merits))):
             remaining = np.exp(np.log(total + merits) / -_POWER) @ stakes  # Faster than a power.
@@ -125,6 +126,11 @@ class Ring:
             chosen.append(int(remaining.argmin()))
             total += merits[chosen[-1]]
         return chosen
+
+
+def with_floor(stakes: np.ndarray) -> np.ndarray:
+    """Where the repeats agree, or only one reaches, a place still has to be covered."""
+    return stakes + stakes.mean() + _NOISE
 
 
 def _edge_directions(

@@ -8,6 +8,7 @@ import numpy as np
 from texsynth.facade.cores import Core
 from texsynth.facade.judge import Judge
 from texsynth.facade.repeats import Repeat
+from texsynth.facade.ring import with_floor
 from texsynth.imaging.decoded import Picture
 from texsynth.imaging.photometry import mean_square, relighting
 from texsynth.imaging.pyramid import blur_known
@@ -80,7 +81,8 @@ class Layout:
         consensus = (weights[:, :, None] @ layers)[:, :, 0]
 
         dissent = mean_square(layers - consensus[:, :, None])
-        stakes = (weights * dissent).sum(axis=2) * core.mask[box]  # Where the repeats disagree.
+        # The repeats that count most where they disagree compete for the mosaic.
+        stakes = with_floor((weights * dissent).sum(axis=2)) * core.mask[box]
         best = np.argsort(-np.tensordot(stakes, weights), kind="stable")[:most]
         layers, present, seen, misfits = (x.take(best, 2) for x in (layers, present, seen, misfits))
         rim = np.sqrt(blur_known(misfits, seen, 1.0)) * blur(known, 1.0)[..., None]
