@@ -280,7 +280,7 @@ def test_a_profile_does_not_make_a_webp_lossy(save, wall, lossless, exact):
     painted = wall.copy()
     painted[40:52, 60:72] = 255, 0, 255
     save("a.webp", painted, lossless=lossless, icc_profile=imagecodecs.cms_profile("srgb"))
-    hole = marked(Hole(None, None, (255, 0, 255), 0, None), load("a.webp"))
+    hole = marked(Hole(None, None, (255, 0, 255), 0, None, False), load("a.webp"))
     assert hole[40:52, 60:72].all()
     assert (hole.sum() == 144) == exact
 

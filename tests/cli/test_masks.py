@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import rasterio
 from PIL import Image
+from scipy import ndimage
 
 from texsynth.files.reading import read_mask
 
@@ -34,7 +35,8 @@ def test_auto_fills_what_the_mask_command_marks(command, green_is_clutter):
     assert (pixels("found.png") > 0)[greens("in/a.png")].all()
     command("fill in/a.png --mask auto --avoid auto --quality draft -o auto.png")
     assert not greens("auto.png").any()
-    assert np.array_equal(*(pixels(p)[pixels("found.png") == 0] for p in ("in/a.png", "auto.png")))
+    beyond = ndimage.maximum_filter(pixels("found.png"), 5) == 0
+    assert np.array_equal(*(pixels(p)[beyond] for p in ("in/a.png", "auto.png")))
     assert len(green_is_clutter) == 1
 
 

@@ -59,7 +59,7 @@ def test_stones_stay_whole():
     pieces = measure.regionprops(measure.label(numbers.clip(0), connectivity=1), numbers)
     areas = np.bincount(stones.ravel())
     whole = sum(each.area for each in pieces if each.area > 0.85 * areas[int(each.intensity_max)])
-    assert whole / np.count_nonzero(numbers) > 0.62
+    assert whole / np.count_nonzero(numbers) > 0.55  # About 0.62; 0.45 if seams ignore joints.
 
 
 @pytest.mark.parametrize("kind", ["quilted", "planned"])
