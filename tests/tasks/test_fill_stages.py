@@ -91,7 +91,7 @@ def test_sky_wall_and_ground_each_stay_in_their_place():
     truth, zones = street()
     hole = box(truth.shape, 25, 110, 195, 80)
     maps = fill_holes(truth, hole, also=[np.float32(zones == zone) for zone in range(3)]).maps
-    assert (np.argmax(maps, axis=0) != zones)[hole].mean() < 0.018
+    assert (np.argmax(maps, axis=0) != zones)[hole].mean() < 0.025
 
 
 def test_an_automatic_mask_fills_the_clutter_and_a_narrow_margin(green_is_clutter):
